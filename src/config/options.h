@@ -6,7 +6,7 @@
 
 #include "codec/declared_schema.h"
 #include "config/reader.h"
-#include "model/flow.h"
+#include "model/project.h"
 
 namespace freshet::config {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "config/shape.h"
-#include "model/flow.h"
+#include "model/project.h"
 
 namespace freshet::config {
 

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/sqlite.h"
+#include "base/units.h"
 
 namespace freshet {
 
@@ -12,6 +13,8 @@ struct FlowHealth {
   bool failed = false;
   std::string last_error;
   std::string note;  // A warning that still holds.
+  bool paused = false;
+  std::optional<Time> held_since;  // The trigger of the first of the failed syncs, or when it was paused.
 
   bool operator==(const FlowHealth&) const = default;
 };

@@ -12,6 +12,9 @@ Counts& Counts::operator+=(const Counts& other) {
   bytes += other.bytes;
   removed += other.removed;
   stale += other.stale;
+  late += other.late;
+  for (const auto& [name, count] : other.matched) matched[name] += count;
+  for (const auto& [name, count] : other.unmatched) unmatched[name] += count;
   for (const auto& [name, count] : other.failed_checks) failed_checks[name] += count;
   return *this;
 }

@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "base/units.h"
+#include "model/aggregation.h"
 #include "model/merging.h"
 #include "model/schema.h"
+#include "model/target.h"
 
 namespace freshet {
 
@@ -27,6 +29,10 @@ struct Counts {
   std::map<std::string, std::int64_t> failed_checks;  // Rows, by validation.
   std::int64_t removed = 0;  // Rows of earlier commits that were replaced, deleted, or past their retention.
   std::int64_t stale = 0;    // Changes that were older than what their key already had.
+
+  std::int64_t late = 0;  // Rows that came after their window had passed, or after their group was final.
+  std::map<std::string, std::int64_t> matched;  // Rows, by join.
+  std::map<std::string, std::int64_t> unmatched;
 
   Counts& operator+=(const Counts& other);
   [[nodiscard]] bool balances() const { return read == written + quarantined + filtered + skipped; }
@@ -79,12 +85,27 @@ struct KinesisPosition {
   std::map<std::string, ShardPosition> shards;
 };
 
+struct InputPosition {
+  std::string id;  // Of the flow. Empty until that has made its table.
+  TableName table;
+  std::int64_t generation = 0;
+  std::int64_t commit = 0;
+  std::int64_t rows = 0;
+};
+
+// A row is read if its `_commit` is at most its input's `commit`, and its `_time` at most `through`.
+struct FlowPosition {
+  static constexpr std::string_view kTag = "flow";
+  Time through;
+  std::vector<InputPosition> inputs;
+};
+
 struct NoPosition {
   static constexpr std::string_view kTag = "none";
 };
 
 // Names its source, which makes it the source's fingerprint too.
-using Position = std::variant<NoPosition, FilesPosition, KafkaPosition, KinesisPosition>;
+using Position = std::variant<NoPosition, FilesPosition, KafkaPosition, KinesisPosition, FlowPosition>;
 
 struct QuarantineFile {
   std::string path;
@@ -106,7 +127,7 @@ struct QuarantineChange {
 struct InputSchemas {
   Schema source;
   std::map<std::string, Schema> parsed;  // By the column that `parse_json` reads.
-  std::vector<std::string> key;          // The fields of change events' keys.
+  std::vector<std::string> key;          // The fields of change events' keys, or an aggregate's groups.
 
   bool operator==(const InputSchemas&) const = default;
 };
@@ -123,6 +144,8 @@ struct Checkpoint {
   Counts totals;
   QuarantineChange quarantine;
   MergeState merge;
+  AggregateState aggregate;
+  std::vector<Undelivered> undelivered;  // Oldest first.
 };
 
 }  // namespace freshet

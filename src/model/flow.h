@@ -10,6 +10,7 @@
 
 #include <set>
 #include "base/units.h"
+#include "model/aggregation.h"
 #include "model/connection.h"
 #include "model/format.h"
 #include "model/maintenance.h"
@@ -18,6 +19,7 @@
 #include "model/schema.h"
 #include "model/steps.h"
 #include "model/table_name.h"
+#include "model/target.h"
 
 namespace freshet {
 
@@ -69,7 +71,19 @@ struct KinesisSource {
   OnDataLoss on_data_loss = OnDataLoss::fail;
 };
 
-using SourceDefinition = std::variant<FileSource, KafkaSource, KinesisSource>;
+// The tables of other flows, united by column name.
+struct FlowSource {
+  static constexpr std::string_view kTag = "flow";
+  struct Input {
+    std::string flow;
+    TableName table;
+    Place place;
+  };
+  std::vector<Input> inputs;
+  Format format;  // Of what is retried from quarantine.
+};
+
+using SourceDefinition = std::variant<FileSource, KafkaSource, KinesisSource, FlowSource>;
 
 inline const Format& format_of(const SourceDefinition& source) {
   return std::visit([](const auto& kind) -> const Format& { return kind.format; }, source);
@@ -86,6 +100,13 @@ struct Decoding {
   ColumnHints hints;
   int max_columns = 0;
   Bytes max_record_size = 0;
+};
+
+// What the operator wants to be told of.
+struct Alert {
+  std::optional<Duration> delay;
+  std::optional<Duration> silent_for;
+  std::optional<double> quarantined;  // A share of the records, from 0 to 1.
 };
 
 struct Flow {
@@ -109,20 +130,19 @@ struct Flow {
   Maintenance maintenance;
   std::set<TableFormat> mirrors;
   std::vector<std::string> publish_to;  // The names of connections.
-};
 
-struct Cluster {
-  int max_units = 0;
-};
+  std::vector<Join> joins;
+  std::optional<Aggregation> aggregation;
+  std::optional<OutsideTarget> target;
 
-struct Project {
-  std::string folder;
-  LakeDefinition lake;
-  std::map<std::string, Connection> connections;
-  Cluster cluster;
-  std::vector<Flow> flows;
+  std::string cluster;
+  std::optional<double> delay_threshold;
+  Alert alert;
+  std::string definition;  // A digest, which changes with its options and with the connections that it uses.
 
-  [[nodiscard]] std::string state_folder() const { return folder + "/.freshet"; }
+  [[nodiscard]] bool is_lookup() const { return aggregation && aggregation->is_lookup; }
+  // The flows that it reads, and then the lookups that it joins.
+  [[nodiscard]] std::vector<std::string> upstream() const;
 };
 
 }  // namespace freshet

@@ -70,6 +70,10 @@ JSON_FORM(Field, name, kind, precision, scale, children, required, typing, id, t
 JSON_FORM(InputSchemas, source, parsed, key)
 JSON_FORM(DeletedKeys, name, entries, newest)
 JSON_FORM(MergeState, key, order_by, deleted, truncated_at)
-JSON_FORM(Counts, read, written, quarantined, filtered, skipped, rows, bytes, failed_checks, removed, stale)
+JSON_FORM(Counts, read, written, quarantined, filtered, skipped, rows, bytes, failed_checks, removed, stale, late,
+          matched, unmatched)
+JSON_FORM(TableName, space, name)
+JSON_FORM(StateSegment, states, panes, rows, entries, size, oldest_pane, newest_pane)
+JSON_FORM(AggregateState, definition, segments, frontier, horizon)
 
 }  // namespace freshet

@@ -10,7 +10,7 @@ using nlohmann::json;
 
 MESSAGE_FORM(Place, line, column)
 MESSAGE_FORM(Error, fault, message, place)
-MESSAGE_FORM(TableName, space, name)
+
 MESSAGE_FORM(Transform, function, width)
 MESSAGE_FORM(PartitionRule, column, transform)
 MESSAGE_FORM(PartitionField, source_id, field_id, name, transform)
@@ -61,9 +61,18 @@ MESSAGE_FORM(FileSource, path, connection, format, pattern, path_date, lookback,
 MESSAGE_FORM(StreamStart, at, time, group)
 MESSAGE_FORM(KafkaSource, topic, connection, format, start, group, on_data_loss, tombstones_delete, debezium)
 MESSAGE_FORM(KinesisSource, stream, connection, format, start, on_data_loss)
+MESSAGE_FORM(FlowSource::Input, flow, table, place)
+MESSAGE_FORM(FlowSource, inputs, format)
+MESSAGE_FORM(Finalize, by, after)
+MESSAGE_FORM(Aggregation, query, window, time, finalize, appends, is_lookup, key, cache_folder)
+MESSAGE_FORM(LookupView, aggregation, location, state, columns)
+MESSAGE_FORM(Join, name, lookup, table, columns, wait, is_inner, place, view)
+MESSAGE_FORM(PostgresTarget, schema, table, connection)
+MESSAGE_FORM(KafkaTarget, topic, connection)
+MESSAGE_FORM(FileTarget, path, connection, format, escapes_formulas)
 MESSAGE_FORM(Decoding, declared, constraints, extra_fields, hints, max_columns, max_record_size)
 MESSAGE_FORM(Flow, name, source, every, max_commit_size, shards, decoding, widen_limit, transform, validate, on_invalid,
-             payload_limit, table, partition_by, merging)
+             payload_limit, table, partition_by, merging, joins, aggregation)
 
 MESSAGE_FORM(FileRange, name, path, begin, end, anchor, anchor_lines, complete, is_cut, settled, stamp)
 MESSAGE_FORM(KafkaRange, partition, begin, end)
@@ -71,15 +80,25 @@ MESSAGE_FORM(KinesisRecordId, sequence, arrived)
 MESSAGE_FORM(KinesisRange, shard, first, until, max_size)
 MESSAGE_FORM(ShardOutcome, last, records, next, finished)
 MESSAGE_FORM(QuarantineRange, path)
+MESSAGE_FORM(RowLimit, commit, time)
+MESSAGE_FORM(TableRange::Piece, file, begin, end)
+MESSAGE_FORM(TableRange, table, columns, united, pieces, from, to)
 MESSAGE_FORM(RangeOutcome, end, lines, crc, defect, shard)
 MESSAGE_FORM(TableLayout, location, schema, spec, instant)
-MESSAGE_FORM(IngestRequest, flow, ranges, schemas, table, quarantine, commit, stream_time, sample)
+MESSAGE_FORM(IngestRequest, flow, ranges, schemas, table, quarantine, commit, stream_time, sample, shard, batch_records,
+             careful_from)
 MESSAGE_FORM(Cutoff, field_id, time)
 MESSAGE_FORM(RewriteRequest, flow, stage, files, table, file_size, sort_by, sort_order_id, cutoff, widens)
 MESSAGE_FORM(ShardChanges, log, files, partitions, truncated_at)
-MESSAGE_FORM(MergeRequest, flow, merging, table, stored, shards, state, stream_time, file_size)
+MESSAGE_FORM(MergeRequest, flow, merging, table, stored, shards, state, stream_time, file_size, lists_removed)
+MESSAGE_FORM(ShardStates, path, newest)
+MESSAGE_FORM(AggregateJob, flow, aggregation, location, state)
+MESSAGE_FORM(RollUpRequest, job, shards, stream_time)
+MESSAGE_FORM(ProcessRequest, job, merged, table, commit)
+MESSAGE_FORM(CompactStatesRequest, job, first, horizon)
+MESSAGE_FORM(DeliverRequest, flow, flow_id, target, rows, key, removed)
 MESSAGE_FORM(TaskResult, flow, stage, worker, cpu_time, peak_memory, counts, files, quarantine_files, outcomes,
-             warnings, schemas, output, wrote, changes, removed, merged)
+             warnings, schemas, output, wrote, changes, removed, merged, removed_keys, states, aggregate, handled)
 
 inline void to_json(json& out, const Result<TaskResult>& result) {
   out = result ? json{{"result", *result}} : json{{"error", result.error()}};

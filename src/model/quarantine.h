@@ -22,6 +22,8 @@ struct Origin {
   std::optional<std::string_view>
       sequence;  // Kinesis's. `partition` is then the shard's number, and `offset` the place in an aggregate.
 
+  std::optional<std::int64_t> stream_micros;  // Of a row from another flow, which keeps its stream time.
+
   // "inbox/a.jsonl:12", or "topic events, partition 3, offset 17".
   [[nodiscard]] std::string position() const;
 };

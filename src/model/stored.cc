@@ -12,12 +12,15 @@ JSON_FORM(FilesPosition, path, seen, listed_at)
 JSON_FORM(KafkaPosition, topic, topic_id, offsets, firsts)
 JSON_FORM(ShardPosition, sequence, arrived, records, read_until, finished)
 JSON_FORM(KinesisPosition, stream, created_at, start, shards)
+JSON_FORM(InputPosition, id, table, generation, commit, rows)
+JSON_FORM(FlowPosition, through, inputs)
+JSON_FORM(Undelivered, commit, since, removed)
 JSON_FORM(QuarantineFile, path, records, size)
 JSON_FORM(QuarantineChange, added, removed, becomes)
 inline void to_json(json& out, const NoPosition& /*value*/) { out = json::object(); }
 inline void from_json(const json& /*in*/, NoPosition& /*value*/) {}
 JSON_FORM(Checkpoint, commit, commit_id, generation, stream_time, last_commit_with_rows, position, schemas, totals,
-          quarantine, last_commit_with_removals, merge)
+          quarantine, last_commit_with_removals, merge, aggregate, undelivered)
 
 constexpr int kStoredVersion = 1;
 

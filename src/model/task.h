@@ -57,7 +57,29 @@ struct QuarantineRange {
   std::string path;
 };
 
-using Range = std::variant<FileRange, KafkaRange, KinesisRange, QuarantineRange>;
+// The rows of a flow's table up to a commit and a stream time.
+struct RowLimit {
+  std::int64_t commit = 0;
+  Time time;
+};
+
+// Stretches of a flow's files. Of their rows it has those within `to`, but not within `from`.
+struct TableRange {
+  static constexpr std::string_view kTag = "table";
+  struct Piece {
+    LiveFile file;
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
+  };
+  TableName table;
+  Schema columns;  // The table's own.
+  Schema united;   // Those that its rows are given.
+  std::vector<Piece> pieces;
+  RowLimit from;
+  RowLimit to;
+};
+
+using Range = std::variant<FileRange, KafkaRange, KinesisRange, QuarantineRange, TableRange>;
 
 struct ShardOutcome {
   KinesisRecordId last;
@@ -66,7 +88,7 @@ struct ShardOutcome {
   bool finished = false;
 };
 
-// What reading a FileRange or a KinesisRange found. Other ranges are always read whole, and leave this empty.
+// What reading a range found. A KafkaRange and a QuarantineRange are always read whole, and leave this empty.
 struct RangeOutcome {
   Bytes end = 0;  // Short of the range's own end when the last record is unfinished.
   std::int64_t lines = 0;
@@ -95,6 +117,11 @@ struct IngestRequest {
   std::int64_t commit = 0;
   Time stream_time;
   bool sample = false;  // Only learn the types of the first batch.
+  int shard = 0;
+
+  // Set by the executor, for a task whose worker has died.
+  std::optional<int> batch_records;          // At most so many at a time, into small files, to need less memory.
+  std::optional<std::int64_t> careful_from;  // From this record on a batch's worth go one by one, to find the culprit.
 };
 
 // Rows whose column holds an earlier time are past their retention.
@@ -136,9 +163,61 @@ struct MergeRequest {
   MergeState state;
   Time stream_time;
   Bytes file_size = 0;
+  bool lists_removed = false;  // For an outside target.
 };
 
-using TaskRequest = std::variant<IngestRequest, RewriteRequest, MergeRequest>;
+// The partial states that one shard made of its rows.
+struct ShardStates {
+  std::string path;                             // Of a key file; empty if there were no rows.
+  std::map<std::int64_t, std::int64_t> newest;  // For each slice, the frontier that its rows alone would make.
+};
+
+// What the stages of an aggregate share.
+struct AggregateJob {
+  std::string flow;
+  Aggregation aggregation;
+  std::string location;
+  AggregateState state;
+};
+
+// Adds the shards' states to those stored, and merges all that each changed group has.
+struct RollUpRequest {
+  static constexpr std::string_view kTag = "aggregation";
+  AggregateJob job;
+  std::vector<ShardStates> shards;
+  Time stream_time;
+};
+
+// Runs HAVING and SELECT on merged states, and writes the rows.
+struct ProcessRequest {
+  static constexpr std::string_view kTag = "processing";
+  AggregateJob job;
+  std::string merged;  // The path of a key file.
+  TableLayout table;
+  std::int64_t commit = 0;
+};
+
+// Makes one segment of the newest few.
+struct CompactStatesRequest {
+  static constexpr std::string_view kTag = "aggregation compaction";
+  AggregateJob job;
+  int first = 0;
+  Time horizon;
+};
+
+// Gives an outside system the changes of one commit, unless it has them.
+struct DeliverRequest {
+  static constexpr std::string_view kTag = "writing";
+  std::string flow;
+  std::string flow_id;
+  OutsideTarget target;
+  TableRange rows;
+  std::vector<std::string> key;
+  std::string removed;  // The path of a key file, or empty.
+};
+
+using TaskRequest = std::variant<IngestRequest, RewriteRequest, MergeRequest, RollUpRequest, ProcessRequest,
+                                 CompactStatesRequest, DeliverRequest>;
 
 struct TaskResult {
   std::string flow;
@@ -146,6 +225,9 @@ struct TaskResult {
   std::string worker;
   Duration cpu_time{};
   Bytes peak_memory = 0;
+  // Set by the executor.
+  Duration waited{};
+  Duration elapsed{};
   Counts counts;
 
   std::vector<DataFile> files;
@@ -163,6 +245,12 @@ struct TaskResult {
   // Of a merge: the files that must leave the table, or never enter it.
   std::set<std::string> removed;
   MergeState merged;
+  std::string removed_keys;  // A side file, if the merge was asked for one.
+
+  // Of an aggregate's stages: the states for the next one, and what the checkpoint is to hold.
+  ShardStates states;
+  AggregateState aggregate;
+  std::int64_t handled = 0;  // States or rows, in a stage that reads no records.
 };
 
 }  // namespace freshet

@@ -7,17 +7,11 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "model/events.h"
 #include "model/task.h"
 #include "storage/store.h"
 
 namespace freshet {
-
-// What is not yet in the table. A number that the source cannot tell is unset.
-struct Pending {
-  std::optional<std::int64_t> records;
-  std::optional<Bytes> bytes;
-  std::optional<Time> oldest;  // By the source's own timestamps.
-};
 
 struct PlanLimits {
   Bytes max_size = 0;

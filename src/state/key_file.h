@@ -42,6 +42,9 @@ struct KeyRun {
   std::int64_t buckets = 0;
   std::int64_t entries = 0;
   Bytes entries_size = 0;
+  // Its buckets share out only these high halves of hashes, so that a file may be written a part at a time.
+  std::uint32_t least = 0;
+  std::uint32_t greatest = UINT32_MAX;
 };
 
 // Unless it is finished, nothing of it stays.
@@ -51,10 +54,13 @@ class KeyFileWriter {
       : store_(store), path_(std::move(path)), run_size_(run_size) {}
 
   Result<void> add(const KeyEntry& entry);
+  // What is added next is of other hashes.
+  Result<void> end_run();
   Result<void> finish();
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::int64_t entries() const { return entries_; }
+  [[nodiscard]] Bytes size() const { return size_; }
 
  private:
   struct Held {
@@ -62,7 +68,6 @@ class KeyFileWriter {
     std::size_t end;
   };
 
-  Result<void> write_run();
   Result<void> write(std::string_view bytes);
 
   Store& store_;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cluster/executor.h"
+#include "model/cluster.h"
+
+namespace freshet {
+
+// A project's pools of workers. Safe to share between threads.
+class Clusters {
+ public:
+  virtual ~Clusters() = default;
+  // Runs that flow's tasks on that cluster. It must not outlive this.
+  virtual std::unique_ptr<Executor> executor_for(const std::string& cluster, const std::string& flow) = 0;
+  // Takes new definitions. No running task is ended.
+  virtual void apply(const std::map<std::string, Cluster>& /*definitions*/) {}
+  virtual std::map<std::string, ClusterLoad> loads() { return {}; }
+  // Those since the last call, or the newest of them if they are very many.
+  virtual std::vector<ClusterEvent> take_events() { return {}; }
+};
+
+std::unique_ptr<Clusters> make_clusters(const std::map<std::string, Cluster>& definitions, const LakeDefinition& lake);
+
+}  // namespace freshet

@@ -1,0 +1,23 @@
+#pragma once
+// All that freshet.yaml defines.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/cluster.h"
+#include "model/flow.h"
+
+namespace freshet {
+
+struct Project {
+  std::string folder;
+  LakeDefinition lake;
+  std::map<std::string, Connection> connections;
+  std::map<std::string, Cluster> clusters;  // One is `default`.
+  std::vector<Flow> flows;
+
+  [[nodiscard]] std::string state_folder() const { return folder + "/.freshet"; }
+};
+
+}  // namespace freshet
