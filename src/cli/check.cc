@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "cli/workspace.h"
 #include "flow/flow_table.h"
+#include "flow/input_source.h"
 #include "model/location.h"
-#include "source/source.h"
 
 namespace freshet::cli {
 namespace {
@@ -27,8 +27,7 @@ struct Findings {
 
 Result<void> reach_source(const Workspace& workspace, const Flow& flow) {
   TRY_ASSIGN(const FlowTable table, load_flow_table(workspace.lake, flow.table));
-  return make_source(flow.source, workspace.lake.store, workspace.lake.clock)
-      ->look(table.checkpoint.position, table.metadata.location, {});
+  return make_flow_source(workspace.lake, flow)->look(table.checkpoint.position, table.metadata.location, {});
 }
 
 Result<void> reach_lake(const Workspace& workspace) {

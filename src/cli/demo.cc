@@ -61,7 +61,7 @@ Result<void> play(Workspace& workspace, Session& session, std::optional<Duration
   for (int second = 0; second == 0 || (clock.sleep(1s, stop) && (!lasts || clock.now() - start < *lasts)); ++second) {
     TRY(local_store().put(text("{}/inbox/events-{:06}.jsonl", folder, second), some_events(random, clock.now())));
     if (second % 5 != 0) continue;
-    const Outcome outcome = session.coordinator().sync("events", clock.now());
+    const Outcome outcome = session.coordinator().sync("events");
     if (outcome.error && !stop.stop_requested()) return std::unexpected(*outcome.error);
     print_line(text("\n$ freshet -C {} query '{}'", folder, kQuery));
     TRY(print_query(workspace.lake, kQuery, RowFormat::table));

@@ -30,13 +30,13 @@ StopOnSignal::~StopOnSignal() {
 Session::Session(Workspace& workspace, ProjectLock lock, const std::stop_token& stop)
     : workspace_(workspace),
       lock_(std::move(lock)),
-      executor_(make_local_executor(workspace.project.cluster.max_units, workspace.project.lake)),
-      coordinator_(workspace.project, workspace.lake, *executor_, workspace.control, stop) {}
+      clusters_(make_clusters(workspace.project.clusters, workspace.project.lake)),
+      coordinator_(workspace.project, workspace.lake, *clusters_, workspace.control, observer_, stop) {}
 
 Result<std::string> Session::serve(const std::string& listen) {
   const std::string token = random_uuid();
   TRY_ASSIGN(server_, HttpServer::start(listen, token, *workspace_.catalog, [this](const WriteCommand& command) {
-               return execute(command, workspace_.project, coordinator_, workspace_.lake.clock.now());
+               return execute(command, workspace_.project, coordinator_);
              }));
   TRY(lock_.announce(server_->address(), token));
   return server_->address();

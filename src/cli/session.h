@@ -37,7 +37,8 @@ class Session {
  private:
   Workspace& workspace_;
   ProjectLock lock_;
-  std::unique_ptr<Executor> executor_;
+  std::unique_ptr<Clusters> clusters_;
+  Observer observer_;
   Coordinator coordinator_;
   std::unique_ptr<HttpServer> server_;
 };

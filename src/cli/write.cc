@@ -45,8 +45,7 @@ Result<Outcome> perform(Workspace& workspace, const WriteCommand& command) {
   if (lock) {
     ProgressBar bar;
     Session session(workspace, *std::move(lock), stop.source().get_token());
-    return execute(command, workspace.project, session.coordinator(), workspace.lake.clock.now(),
-                   bar.for_flow(command.flow));
+    return execute(command, workspace.project, session.coordinator(), bar.for_flow(command.flow));
   }
   const LockHolder holder = ProjectLock::holder(workspace.project.state_folder());
   if (lock.error().fault != Fault::conflict || holder.address.empty()) return std::unexpected(lock.error());
@@ -87,27 +86,20 @@ Exit write_table(const Options& options, Verb verb) {
 }
 
 Exit run_once(Workspace& workspace, Session& session, bool json) {
-  const std::vector<Flow>& flows = workspace.project.flows;
-  const Time trigger = workspace.lake.clock.now();
-  std::vector<Outcome> outcomes(flows.size());
-  {
+  const auto outcomes = [&] {
     ProgressBar bar;
-    std::vector<std::jthread> threads;
-    threads.reserve(flows.size());
-    for (std::size_t index = 0; index < flows.size(); ++index) {
-      threads.emplace_back([&, index] {
-        outcomes[index] = session.coordinator().sync(flows[index].name, trigger, bar.for_flow(flows[index].name));
-      });
-    }
-  }
+    return session.coordinator().run_once([&](const std::string& flow) { return bar.for_flow(flow); });
+  }();
   std::vector<Json::Member> reports;
-  for (std::size_t index = 0; index < flows.size(); ++index) {
-    reports.push_back({flows[index].name, Json::raw(to_json(outcomes[index]))});
-    if (!json) print_outcome(workspace, flows[index].name, Verb::sync, outcomes[index]);
+  Exit exit = Exit::done;
+  for (const Flow& flow : workspace.project.flows) {
+    const Outcome& outcome = outcomes.at(flow.name);
+    reports.push_back({flow.name, Json::raw(to_json(outcome))});
+    if (!json) print_outcome(workspace, flow.name, Verb::sync, outcome);
+    if (outcome.error) exit = Exit::failed;
   }
   if (json) print_line(Json::object({{"flows", Json::object(reports)}}).text());
-  return std::ranges::any_of(outcomes, [](const Outcome& outcome) { return outcome.error.has_value(); }) ? Exit::failed
-                                                                                                         : Exit::done;
+  return exit;
 }
 
 }  // namespace

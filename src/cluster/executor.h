@@ -22,7 +22,4 @@ class Executor {
                                               const OnProgress& on_progress) = 0;
 };
 
-// Child processes, started when there is work and gone when there has been none for a while.
-std::unique_ptr<Executor> make_local_executor(int units, const LakeDefinition& lake);
-
 }  // namespace freshet

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/log.h"
+#include "cluster/clusters.h"
 #include "cluster/executor.h"
 #include "cluster/worker_process.h"
 #include "model/wire.h"
@@ -114,8 +115,24 @@ class LocalExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_local_executor(int units, const LakeDefinition& lake) {
-  return std::make_unique<LocalExecutor>(units, lake);
+std::unique_ptr<Clusters> make_clusters(const std::map<std::string, Cluster>& definitions, const LakeDefinition& lake) {
+  struct Share final : Executor {
+    explicit Share(Executor& all) : pool(all) {}
+    [[nodiscard]] int units() const override { return pool.units(); }
+    std::vector<Result<TaskResult>> run(const std::vector<TaskRequest>& requests, const std::stop_token& stop,
+                                        const OnProgress& on_progress) override {
+      return pool.run(requests, stop, on_progress);
+    }
+    Executor& pool;
+  };
+  struct One final : Clusters {
+    One(int units, const LakeDefinition& where) : pool(units, where) {}
+    std::unique_ptr<Executor> executor_for(const std::string& /*cluster*/, const std::string& /*flow*/) override {
+      return std::make_unique<Share>(pool);
+    }
+    LocalExecutor pool;
+  };
+  return std::make_unique<One>(definitions.at("default").max_units, lake);
 }
 
 }  // namespace freshet

@@ -1,5 +1,7 @@
 #include "base/text.h"
 #include "config/options.h"
+#include "model/graph.h"
+#include "model/wire.h"
 
 namespace freshet::config {
 namespace {
@@ -14,6 +16,12 @@ Reader<std::optional<int>> shards_reader() {
                                       return count;
                                     return invalid("`shards` is `auto` or a number from 1 to {}", kMostShards);
                                   });
+}
+
+std::string spell(const Node& node) {
+  std::string spelled = text("{:?}:{:?}(", node.key.text, node.text);
+  for (const Node& item : node.items) spelled += spell(item);
+  return spelled + ")";
 }
 
 struct Quarantine {
@@ -48,6 +56,40 @@ Reader<Duration> interval_reader() {
     if (every < Duration(10)) return invalid("`every` must be at least 10ms");
     return every;
   });
+}
+
+Reader<double> threshold_reader() {
+  return then<double>(words("number"), [](const std::string& written) -> Result<double> {
+    const double times = parse_number<double>(written).value_or(0);
+    if (times >= 1 && times <= 1e6) return times;
+    return invalid("`delay_threshold` is a number of times `every`, from 1 up, such as 3");
+  });
+}
+
+Reader<Alert> alert_reader() {
+  using T = Alert;
+  auto share = then<double>(words("percentage"), [](const std::string& written) -> Result<double> {
+    const double percent =
+        parse_number<double>(trim(std::string_view(written).substr(0, written.size() - 1))).value_or(-1);
+    if (written.ends_with('%') && percent >= 0 && percent <= 100) return percent / 100;
+    return invalid("write a percentage, such as 1% or 0.5%");
+  });
+  return object<T>(
+      "Alert",
+      {
+          key<T>("delay", positive_duration(), &T::delay, "The oldest pending record is older than this."),
+          key<T>("silent_for", positive_duration(), &T::silent_for, "The source has had no record for this long."),
+          key<T>("quarantined", std::move(share), &T::quarantined,
+                 "More than this share of recent records is quarantined."),
+      });
+}
+
+// A digest. Lines and comments are no part of it.
+std::string definition_of(const Node& node, const Flow& flow, const Context& context) {
+  std::string all = spell(node);
+  for (const std::string& name : connections_of(flow, context.connections))
+    all += to_message(LakeDefinition{.connection = context.connections.at(name)});
+  return text("{:016x}", std::hash<std::string>()(all));
 }
 
 void declare(Flow& flow, DeclaredSchema declared) {
@@ -97,9 +139,10 @@ Reader<Flow> flow_reader(const Context& context) {
           key<T>("shards", shards_reader(), &T::shards,
                  "How many tasks share a commit. `auto` follows its size, up to the units.")
               .otherwise("auto"),
-          key<T>(
-              "cluster", one_of({"default"}), [](T&, std::size_t) {}, "The workers that run it.")
-              .otherwise("default"),
+          key<T>("cluster", words("name"), &T::cluster, "The workers that run it.").otherwise("default"),
+          key<T>("delay_threshold", threshold_reader(), &T::delay_threshold,
+                 "The flow is `delayed` once a sync outlasts this many times `every`. Default: off."),
+          key<T>("alert", alert_reader(), &T::alert, "What `notify` is told of besides changes of status."),
           key<T>("columns", columns_reader(Typing::hinted), hint,
                  "Types for some fields of an inferred schema, by dotted path."),
           key<T>("schema", declared_schema_reader(context), declare,
@@ -145,6 +188,7 @@ Reader<Flow> flow_reader(const Context& context) {
       return invalid_at(hints->key.place, "flow '{}': `columns` is for an inferred schema; move these into `schema`",
                         name);
     }
+    flow.definition = definition_of(node, flow, context);
     return flow;
   };
   return reader;

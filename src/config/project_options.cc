@@ -65,7 +65,7 @@ Reader<Cluster> clusters_reader() {
                                       });
   return object<T>("Clusters", {
                                    key<T>(
-                                       "default", std::move(cluster), [](T& into, T value) { into = value; },
+                                       "default", std::move(cluster), [](T& into, T value) { into = std::move(value); },
                                        "The worker processes on this machine."),
                                });
 }
@@ -106,13 +106,15 @@ Reader<Project> project_reader(Context& context) {
       {
           key<T>("connections", connections_reader(), set_connections, "Outside services, by a name that flows use."),
           key<T>("lake", lake_reader(context), set_lake, "Where tables are kept.").otherwise("{}"),
-          key<T>("clusters", clusters_reader(), &T::cluster, "Pools of workers."),
+          key<T>(
+              "clusters", clusters_reader(), [](T& into, Cluster own) { into.clusters["default"] = std::move(own); },
+              "Pools of workers."),
           key<T>("flows", flows_reader(context), &T::flows, "Each moves one source into one table.").required(),
       });
   return then<T>(std::move(project), [&](T value) {
     value.folder = context.folder;
     value.connections = context.connections;
-    if (value.cluster.max_units == 0) value.cluster.max_units = usable_cores();
+    if (value.clusters["default"].max_units == 0) value.clusters["default"].max_units = usable_cores();
     return value;
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "flow/aggregate_stages.h"
 #include "flow/merge_stage.h"
 #include "flow/rewrite.h"
 #include "model/schema_growth.h"
@@ -49,13 +50,20 @@ class BatchWriter {
     for (;;) {
       std::vector<TaskRequest> requests;
       requests.reserve(plan_.shards.size());
-      for (const auto& shard : plan_.shards) requests.emplace_back(request_for(job_, shard, schemas_, layout_));
+      for (const auto& shard : plan_.shards) {
+        IngestRequest request = request_for(job_, shard, schemas_, layout_);
+        request.shard = static_cast<int>(requests.size());
+        requests.emplace_back(std::move(request));
+      }
       const Results results = job_.executor.run(requests, job_.stop, job_.on_progress);
       Written written = gather(results);
       const bool settled = std::ranges::all_of(results, [](const auto& result) { return result && result->wrote; });
       const auto finished = settled && !written.has_defects ? finish(written) : Result<void>();
       for (const ShardChanges& shard : written.changes) {
         if (!shard.log.empty()) job_.lake.store.discard(shard.log);
+      }
+      for (const ShardStates& shard : written.states) {
+        if (!shard.path.empty()) job_.lake.store.discard(shard.path);
       }
       if (settled && !written.has_defects && finished) return written;
 
@@ -87,7 +95,11 @@ class BatchWriter {
   Result<void> learn_layout() {
     TRY_ASSIGN(const TaskResult first, sample(job_, plan_, schemas_));
     schemas_ = first.schemas;
-    TRY_ASSIGN(auto evolved, evolve(table_.schema, table_.last_column_id, first.output));
+    return fit_layout(first.output);
+  }
+
+  Result<void> fit_layout(const Schema& columns) {
+    TRY_ASSIGN(auto evolved, evolve(table_.schema, table_.last_column_id, columns));
     layout_.schema = std::move(evolved.schema);
     reuse_ids(layout_.schema, job_.former_columns, table_.last_column_id);
     widened_ = std::move(evolved.widened);
@@ -133,6 +145,7 @@ class BatchWriter {
         written.batch.quarantine.added.push_back({file.path, file.records, file.size});
       written.batch.counts += result.counts;
       written.changes.push_back(result.changes);
+      written.states.push_back(result.states);
       written.warnings.insert_range(result.warnings);
       const std::size_t before = written.outcomes.size();
       written.outcomes.append_range(result.outcomes);
@@ -146,6 +159,10 @@ class BatchWriter {
   Result<void> finish(Written& written) {
     Batch& batch = written.batch;
     if (!batch.counts.balances()) return fail(Fault::internal, "the tasks did not account for every record");
+    const FitLayout fit = [&](const Schema& columns) {
+      return fit_layout(columns).transform([&] { return batch.layout = layout_; });
+    };
+    if (job_.flow.aggregation) TRY(run_aggregate(job_, fit, written));
     if (!batch.files.empty()) TRY(spec_);
     const bool merges = std::ranges::any_of(
         written.changes, [](const ShardChanges& shard) { return !shard.log.empty() || !shard.truncated_at.empty(); });

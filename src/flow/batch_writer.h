@@ -28,6 +28,8 @@ struct Written {
   std::vector<RangeOutcome> outcomes;  // For the plan's ranges, in order.
   std::set<std::string> warnings;
   std::vector<ShardChanges> changes;
+  std::vector<ShardStates> states;
+  std::string removed_keys;  // A side file, for an outside target.
   bool has_defects = false;  // Then the batch is empty: plan again without those ranges.
 };
 

@@ -36,7 +36,9 @@ Result<iceberg::SnapshotPlan> plan_snapshot(const Lake& lake, const FlowTable& b
       .schemas = base.checkpoint.schemas,
       .totals = base.checkpoint.totals,
       .quarantine = batch.quarantine,
-      .merge = batch.merge.value_or(base.checkpoint.merge)};
+      .merge = batch.merge.value_or(base.checkpoint.merge),
+      .aggregate = batch.aggregate.value_or(base.checkpoint.aggregate),
+      .undelivered = batch.undelivered.value_or(base.checkpoint.undelivered)};
   next.totals += batch.counts;
   if (schemas_changed) {
     TRY_ASSIGN(next.schemas, put_side_file(lake, base, "schemas", to_stored(batch.schemas)));

@@ -21,7 +21,9 @@ struct Batch {
   std::vector<Span> spans;
   Time stream_time;
   std::vector<std::string> sort_by;
-  std::optional<MergeState> merge;     // Unset if it stays as it is.
+  std::optional<MergeState> merge;  // Unset if it stays as it is, like the next two.
+  std::optional<AggregateState> aggregate;
+  std::optional<std::vector<Undelivered>> undelivered;
   bool depends_on_rows = false;        // It is wrong for any snapshot but the one that it was made for.
   std::string stage;                   // Of a commit that read nothing from the source.
   std::optional<std::int64_t> parent;  // As in iceberg::SnapshotPlan.

@@ -1,141 +1,175 @@
 #include "flow/coordinator.h"
 
-#include <malloc.h>
+#include <future>
+#include <ranges>
 
-#include <thread>
-
-#include "base/log.h"
 #include "base/text.h"
-#include "flow/schedule.h"
+#include "flow/runner.h"
 
 namespace freshet {
 
-struct Coordinator::Runner {
-  Syncer syncer;
-  FlowHealth health;
-  bool is_recorded = true;
-  std::set<std::string> warned;  // By the last sync, so that a standing warning is logged once.
-  std::mutex turn;
+class Coordinator::Runners {
+ public:
+  using All = std::map<std::string, std::shared_ptr<Runner>>;
+
+  Runners(const Lake& first_lake, Clusters& clusters, const ControlDatabase& control, Observer& observer,
+          std::stop_token stop, MakeSource make_source)
+      : common{clusters,
+               control,
+               observer,
+               std::move(stop),
+               std::move(make_source),
+               Watermarks(first_lake.clock),
+               std::bind_front(&Runners::wake_downstream, this)},
+        lake(first_lake) {}
+
+  ~Runners() {
+    for (const auto& [name, runner] : all()) runner->retire();
+  }
+
+  [[nodiscard]] All all() const {
+    const std::scoped_lock lock(mutex_);
+    return all_;
+  }
+  void set(All runners) {
+    const std::scoped_lock lock(mutex_);
+    all_.swap(runners);
+  }
+  [[nodiscard]] Result<std::shared_ptr<Runner>> find(const std::string& flow) const {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = all_.find(flow); found != all_.end()) return found->second;
+    return invalid("there is no flow '{}'", excerpt(flow));
+  }
+
+  // Each is held first, so that no reader passes the slice that its first sync makes.
+  void start(const All& runners) {
+    common.watermarks.begin(runners | std::views::keys | std::ranges::to<std::vector>());
+    for (const auto& [name, runner] : runners) runner->start();
+  }
+
+  Common common;
+  const Lake lake;
+  std::mutex changing;  // Of the flows.
+  std::map<std::string, std::vector<std::string>> upstream;
+  std::mutex passing;  // For a flow that is not in the project.
+
+ private:
+  void wake_downstream(const std::string& flow) {
+    for (const std::string& name : common.watermarks.downstream_of(flow)) {
+      if (const auto runner = find(name)) (*runner)->wake();
+    }
+  }
+
+  mutable std::mutex mutex_;
+  All all_;
 };
 
-Coordinator::Coordinator(const Project& project, const Lake& lake, Executor& executor, const ControlDatabase& control,
-                         std::stop_token stop)
-    : lake_(lake), executor_(executor), control_(control), stop_(std::move(stop)) {
-  for (const Flow& flow : project.flows) runners_[flow.name] = make_runner(flow);
+Coordinator::Coordinator(const Project& project, const Lake& lake, Clusters& clusters, const ControlDatabase& control,
+                         Observer& observer, std::stop_token stop, MakeSource make_source)
+    : runners_(std::make_unique<Runners>(lake, clusters, control, observer, std::move(stop), std::move(make_source))) {
+  apply(project, lake);
 }
 
 Coordinator::~Coordinator() = default;
 
-std::unique_ptr<Coordinator::Runner> Coordinator::make_runner(const Flow& flow) const {
-  // NOLINTNEXTLINE(modernize-make-unique): its members are built in place.
-  return std::unique_ptr<Runner>(
-      new Runner{{lake_, executor_, flow, make_source(flow.source, lake_.store, lake_.clock, SourceUse::sync)},
-                 control_.health(flow.name).value_or(FlowHealth{})});
-}
-
 void Coordinator::run() {
-  std::vector<std::jthread> threads;
-  threads.reserve(runners_.size());
-  // NOLINTNEXTLINE(modernize-type-traits): the trait is in the standard library.
-  for (auto& [name, runner] : runners_) threads.emplace_back([this, &runner] { keep_in_sync(*runner); });
-  while (lake_.clock.sleep(std::chrono::hours(1), stop_)) {
+  {
+    const std::scoped_lock lock(runners_->changing);
+    runners_->common.is_serving = true;
+    runners_->start(runners_->all());
   }
+  while (runners_->lake.clock.sleep(std::chrono::hours(1), runners_->common.stop)) {
+  }
+  const std::scoped_lock lock(runners_->changing);
+  runners_->common.is_serving = false;
+  for (const auto& [name, runner] : runners_->all()) runner->retire();
 }
 
-void Coordinator::keep_in_sync(Runner& runner) {
-  for (Time next = lake_.clock.now(); lake_.clock.sleep(next - lake_.clock.now(), stop_);) {
-    const std::scoped_lock turn(runner.turn);
-    const Time trigger = lake_.clock.now();
-    const Outcome outcome = attempt(runner, trigger, {});
-    record(runner, outcome, /*gave_up=*/false);
-    const Time finished = lake_.clock.now();
-    const std::string& name = runner.syncer.flow().name;
-    next = next_trigger(trigger, finished, runner.syncer.flow().every, runner.health.failures);
-
-    if (outcome.report.commits > 0) {
-      log_info(text("{}: {}, in {}", name, describe(outcome.report.counts), format_duration(finished - trigger)));
-      malloc_trim(0);  // Between syncs a flow holds next to nothing.
-    }
-    for (const std::string& done : outcome.report.done) log_info(text("{}: {}", name, done));
-    for (const std::string& warning : outcome.report.warnings) {
-      if (!runner.warned.contains(warning)) log_warning(text("{}: {}", name, warning));
-    }
-    runner.warned = outcome.report.warnings;
-    if (outcome.error && !stop_.stop_requested()) {
-      log_error(text("{}: {}; trying again in {}", name, runner.health.last_error, format_duration(next - finished)));
-    }
-  }
+std::map<std::string, Outcome> Coordinator::run_once(
+    const std::function<Syncer::OnProgress(const std::string&)>& progress_of) {
+  const std::scoped_lock lock(runners_->changing);
+  const Runners::All all = runners_->all();
+  const Time trigger = runners_->common.watermarks.begin(all | std::views::keys | std::ranges::to<std::vector>());
+  std::map<std::string, std::shared_future<Outcome>> started;
+  const auto start = [&](const auto& again, const std::string& name) -> std::shared_future<Outcome> {
+    if (started.contains(name)) return started.at(name);
+    std::vector<std::shared_future<Outcome>> before;
+    for (const std::string& input : runners_->upstream.at(name)) before.push_back(again(again, input));
+    return started[name] = std::async(std::launch::async, [=, runner = all.at(name), progress = progress_of(name)] {
+             for (const auto& input : before) input.wait();
+             return runner->activity().health.paused ? Outcome{{.done = {"paused"}}}
+                                                     : runner->sync_now(trigger, progress);
+           });
+  };
+  for (const auto& [name, runner] : all) start(start, name);
+  std::map<std::string, Outcome> outcomes;
+  for (const auto& [name, outcome] : started) outcomes[name] = outcome.get();
+  return outcomes;
 }
 
-Outcome Coordinator::sync(const std::string& flow, Time trigger, const Syncer::OnProgress& on_progress) {
-  return sync_now(*runners_.at(flow), trigger, on_progress);
+void Coordinator::apply(const Project& project, const Lake& lake) {
+  const std::scoped_lock lock(runners_->changing);
+  Runners::All kept;
+  for (const auto& [name, runner] : runners_->all()) {
+    const auto flow = std::ranges::find(project.flows, name, &Flow::name);
+    if (flow != project.flows.end() && flow->table == runner->table()) {
+      kept[name] = runner;
+    } else {
+      runner->retire();  // Before another takes its table over.
+    }
+  }
+  runners_->common.watermarks.define(project.flows);
+  runners_->upstream.clear();
+  Runners::All added;
+  for (const Flow& flow : project.flows) {
+    runners_->upstream[flow.name] = flow.upstream();
+    if (kept.contains(flow.name)) {
+      kept.at(flow.name)->redefine(flow, lake);
+    } else {
+      added[flow.name] = std::make_shared<Runner>(runners_->common, flow, lake, /*is_own=*/true);
+    }
+  }
+  kept.insert_range(added);
+  runners_->set(std::move(kept));
+  if (runners_->common.is_serving) runners_->start(added);
+}
+
+Result<void> Coordinator::set_paused(const std::string& flow, bool paused) {
+  TRY_ASSIGN(const auto runner, runners_->find(flow));
+  return runner->set_paused(paused);
+}
+
+std::optional<FlowActivity> Coordinator::activity(const std::string& flow) const {
+  const auto runner = runners_->find(flow);
+  return runner ? std::optional((*runner)->activity()) : std::nullopt;
+}
+
+Outcome Coordinator::sync(const std::string& flow, const Syncer::OnProgress& on_progress) {
+  const auto runner = runners_->find(flow);
+  return runner ? (*runner)->sync_now({}, on_progress) : Outcome{.error = runner.error()};
 }
 
 Outcome Coordinator::ingest(const Flow& flow, const Syncer::OnProgress& on_progress) {
-  for (const auto& [name, runner] : runners_) {
-    if (runner->syncer.flow().table == flow.table) {
-      return {.error = Error{Fault::invalid,
-                             text("the flow '{}' writes {}; ingest into another table", name, flow.table.full())}};
-    }
+  for (const auto& [name, runner] : runners_->all()) {
+    if (runner->table() == flow.table)
+      return {.error = invalid("the flow '{}' writes {}; ingest into another table", name, flow.table.full()).error()};
   }
-  const std::scoped_lock one_at_a_time(ingesting_);
-  const auto runner = make_runner(flow);
-  runner->is_recorded = false;
-  return sync_now(*runner, lake_.clock.now(), on_progress);
+  const std::scoped_lock one_at_a_time(runners_->passing);
+  return Runner(runners_->common, flow, runners_->lake, /*is_own=*/false).sync_now({}, on_progress);
 }
 
 Outcome Coordinator::retry_quarantine(const std::string& flow) {
-  Runner& runner = *runners_.at(flow);
-  const std::scoped_lock turn(runner.turn);
-  Outcome outcome;
-  if (auto retried = runner.syncer.retry_quarantine(lake_.clock.now(), stop_, outcome.report); !retried)
-    outcome.error = retried.error();
-  return outcome;
+  const auto runner = runners_->find(flow);
+  if (!runner) return {.error = runner.error()};
+  return (*runner)->act([&](Syncer& syncer, const std::stop_token& stop, SyncReport& report) {
+    return syncer.retry_quarantine(runners_->common.watermarks.begin({}), stop, report);
+  });
 }
 
 Outcome Coordinator::act(const Flow& flow, const Action& action) {
-  const bool is_own = runners_.contains(flow.name) && runners_.at(flow.name)->syncer.flow().table == flow.table;
-  const auto passing = is_own ? nullptr : make_runner(flow);
-  Runner& runner = is_own ? *runners_.at(flow.name) : *passing;
-  const std::scoped_lock turn(is_own ? runner.turn : ingesting_);
-  Outcome outcome;
-  if (auto done = action(lake_, executor_, runner.syncer, stop_, outcome.report); !done) outcome.error = done.error();
-  runner.syncer.publish(stop_, outcome.report);
-  return outcome;
-}
-
-Outcome Coordinator::sync_now(Runner& runner, Time trigger, const Syncer::OnProgress& on_progress) {
-  const std::scoped_lock turn(runner.turn);
-  SyncReport so_far;
-  for (int failures = 1;; ++failures) {
-    Outcome outcome = attempt(runner, trigger, on_progress);
-    so_far.counts += outcome.report.counts;
-    so_far.commits += outcome.report.commits;
-    so_far.done.append_range(outcome.report.done);
-    so_far.warnings.insert_range(outcome.report.warnings);
-    const Time now = lake_.clock.now();
-    const bool final = !outcome.error || outcome.error->fault == Fault::invalid || failures == kAttemptsBeforeFailed;
-    record(runner, outcome, /*gave_up=*/final);
-    if (final || !lake_.clock.sleep(next_trigger(now, now, {}, failures) - now, stop_)) return {so_far, outcome.error};
-  }
-}
-
-Outcome Coordinator::attempt(Runner& runner, Time trigger, const Syncer::OnProgress& on_progress) {
-  Outcome outcome;
-  if (auto synced = runner.syncer.sync(trigger, stop_, on_progress, outcome.report); !synced)
-    outcome.error = synced.error();
-  return outcome;
-}
-
-void Coordinator::record(Runner& runner, const Outcome& outcome, bool gave_up) {
-  if (outcome.error && stop_.stop_requested()) return;  // Being stopped is no failure of the flow's.
-  FlowHealth health = after_sync(runner.health, outcome.error);
-  health.failed |= gave_up && outcome.error;
-  if (!outcome.report.warnings.empty()) health.note = *outcome.report.warnings.begin();
-  const bool changed = std::exchange(runner.health, health) != health;
-  if (!runner.is_recorded || (!changed && outcome.report.commits == 0)) return;
-  if (const auto stored = control_.set_health(runner.syncer.flow().name, health); !stored)
-    log_warning(stored.error().message);
+  if (const auto own = runners_->find(flow.name); own && (*own)->table() == flow.table) return (*own)->act(action);
+  const std::scoped_lock one_at_a_time(runners_->passing);
+  return Runner(runners_->common, flow, runners_->lake, /*is_own=*/false).act(action);
 }
 
 std::string describe(const Counts& counts) {
@@ -143,12 +177,16 @@ std::string describe(const Counts& counts) {
   if (counts.rows != counts.written || counts.removed > 0) parts[0] += " as " + counted(counts.rows, "row");
   if (counts.removed > 0) parts[0] += text(" in place of {}", with_commas(counts.removed));
   if (counts.stale > 0) parts[0] += text(" ({} too old to apply)", with_commas(counts.stale));
+  if (counts.late > 0) parts[0] += text(" ({} too late to count)", with_commas(counts.late));
   for (const auto& [count, word] : {std::pair(counts.quarantined, "quarantined"),
                                     std::pair(counts.filtered, "filtered"), std::pair(counts.skipped, "skipped")}) {
     if (count > 0) parts.push_back(text("{} {}", with_commas(count), word));
   }
   for (const auto& [check, count] : counts.failed_checks) {
     if (count > 0) parts.push_back(text("{} failed '{}'", with_commas(count), check));
+  }
+  for (const auto& [name, count] : counts.unmatched) {
+    if (count > 0) parts.push_back(text("{} without a match in '{}'", with_commas(count), name));
   }
   return text("{} record{} read: {}", with_commas(counts.read), counts.read == 1 ? "" : "s", join(parts, ", "));
 }

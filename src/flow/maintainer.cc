@@ -34,6 +34,15 @@ Duration longest_wait(const Flow& flow) {
 
 }  // namespace
 
+Result<void> commit_service(const ServiceJob& job, const Batch& batch) {
+  TRY_ASSIGN(FlowTable table, commit_batch(job.lake, job.table, batch, false));
+  // Found behind another writer's commits. The table in hand stays as it was, so that the sync's next commit fails.
+  if (table.checkpoint.commit != job.table.last_commit + 1)
+    return fail(Fault::conflict, "another writer has changed {}", table.name.full());
+  job.table = std::move(table);
+  return {};
+}
+
 void Maintainer::note_commit(const Batch& batch) {
   ++commits_;
   for (const DataFile& file : batch.files) added_ += rewrite_cost(file);

@@ -18,7 +18,11 @@ struct ServiceJob {
   SyncReport& report;
   // Brings the mirrors level with the table, and says whether they are. One that is not may list any file.
   std::function<bool()> level_mirrors;
+  std::function<Time()> needed_after;  // See Watermarks.
 };
+
+// Commits to the main table, between its syncs' own commits.
+Result<void> commit_service(const ServiceJob& job, const Batch& batch);
 
 class TableServices;
 using Service = Result<void> (TableServices::*)();

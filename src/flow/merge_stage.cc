@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "flow/aggregate_stages.h"
 #include "table/iceberg/snapshot.h"
 #include "table/sort_keys.h"
 
@@ -60,6 +61,8 @@ void take_result(TaskResult result, Store& store, Batch& batch) {
 }  // namespace
 
 Result<void> check_key(const Flow& flow, const FlowTable& table) {
+  TRY(check_aggregate(flow, table));
+  if (flow.aggregation) return {};
   if (flow.merging.debezium && flow.merging.key.empty()) return {};  // The events will tell.
   return check_key_is(flow.merging.rule == Merging::Rule::upsert ? flow.merging.key : std::vector<std::string>{}, flow,
                       table);
@@ -85,11 +88,15 @@ Result<void> merge_changes(const WriteJob& job, const LiveFiles& live, Written& 
                        .table = batch.layout,
                        .shards = written.changes,
                        .stream_time = job.stream_time,
-                       .file_size = job.flow.maintenance.file_size};
+                       .file_size = job.flow.maintenance.file_size,
+                       .lists_removed = job.flow.target.has_value()};
+  // Of many slices, the first must still meet the rows within `deduplicate`'s time before it.
+  const auto* read = std::get_if<FlowPosition>(&job.table.checkpoint.position);
+  if (read != nullptr && request.merging.rule == Merging::Rule::deduplicate) request.stream_time = read->through;
   if (request.merging.key.empty()) request.merging.key = batch.schemas.key;
   const bool upserts = request.merging.rule == Merging::Rule::upsert;
   if (upserts) {
-    TRY(check_key_is(request.merging.key, job.flow, job.table));
+    if (!job.flow.aggregation) TRY(check_key_is(request.merging.key, job.flow, job.table));
     request.state = state_for(request.merging, job.table.checkpoint.merge, written.warnings);
   }
   for (const LiveFile& file : live.files) {
@@ -97,6 +104,7 @@ Result<void> merge_changes(const WriteJob& job, const LiveFiles& live, Written& 
   }
   TRY_ASSIGN(TaskResult result, std::move(job.executor.run({std::move(request)}, job.stop, {}).at(0)));
   if (upserts) batch.merge = result.merged;
+  written.removed_keys = result.removed_keys;
   written.warnings.insert_range(result.warnings);
   take_result(std::move(result), job.lake.store, batch);
   live.add_idle_deletes(batch.replaced);

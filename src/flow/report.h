@@ -14,6 +14,7 @@ struct SyncReport {
   std::set<std::string> warnings;
   std::vector<std::string> done;  // What else was done to the table, in words.
   std::string savepoint;          // That was made.
+  bool is_caught_up = false;      // All that the source had is in the table, whatever failed afterwards.
 };
 
 }  // namespace freshet

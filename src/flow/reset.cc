@@ -1,6 +1,7 @@
 #include "flow/reset.h"
 
 #include "base/text.h"
+#include "flow/input_source.h"
 #include "flow/quarantine_table.h"
 #include "flow/savepoints.h"
 #include "table/iceberg/partitioning.h"
@@ -19,8 +20,10 @@ Result<void> needs_force(Result<void> check) {
 
 Result<void> check_source(const Lake& lake, const Flow& flow, const FlowTable& table, const std::stop_token& stop) {
   if (table.checkpoint.totals.read == 0) return {};
-  const auto source = make_source(flow.source, lake.store, lake.clock, SourceUse::inspect);
-  const auto held = source->look(table.checkpoint.position, table.metadata.location, stop).and_then([&] {
+  const auto source = make_flow_source(lake, flow, SourceUse::inspect);
+  // A reader is reset because its inputs were, so its position in them means nothing.
+  const Position from = std::holds_alternative<FlowSource>(flow.source) ? Position() : table.checkpoint.position;
+  const auto held = source->look(from, table.metadata.location, stop).and_then([&] {
     return source->check_still_holds(table.checkpoint.position);
   });
   return held || held.error().fault == Fault::invalid ? needs_force(held) : held;
@@ -84,23 +87,26 @@ Result<void> publish(const Lake& lake, const FlowTable& staged, const iceberg::T
 
 }  // namespace
 
-Result<void> reset_flow(const Lake& lake, Executor& executor, const Flow& flow, bool force, const std::stop_token& stop,
+Result<void> reset_flow(const Syncer& own, bool force, const std::stop_token& stop,
                         const Syncer::OnProgress& on_progress, SyncReport& report) {
+  const Lake& lake = own.lake();
+  const Flow& flow = own.flow();
+  if (flow.target && !force)
+    return invalid("a reset delivers every row to the target again; empty that first, and then use --force");
   TRY_ASSIGN(const FlowTable began, load_unchecked(lake, flow.table));
   if (!force) TRY(check_source(lake, flow, began, stop));
 
   StagingCatalog catalog(lake.catalog);
   const Lake staging{lake.path, lake.store, catalog, lake.clock};
   TRY(make_empty(staging, began));
-  const Flow again = from_the_start(flow);
-  Syncer syncer(staging, executor, again, make_source(again.source, lake.store, lake.clock, SourceUse::inspect));
-  syncer.keep_ids_of(began.metadata.schema);
+  const auto syncer = own.understudy(staging, from_the_start(flow), began.metadata.schema);
   SyncReport read;
-  TRY(syncer.sync(lake.clock.now(), stop, on_progress, read));
+  TRY(syncer->sync(lake.clock.now(), stop, on_progress, read));
 
   // Log compaction takes records from the middle, which no offset shows. With a key, they were replaced anyway.
   const std::int64_t lost = began.checkpoint.totals.read - read.counts.read;
-  if (!force && lost > 0 && flow.merging.rule != Merging::Rule::upsert) {
+  const bool is_keyed = flow.merging.rule == Merging::Rule::upsert && !flow.aggregation;
+  if (!force && lost > 0 && !is_keyed && !std::holds_alternative<FlowSource>(flow.source)) {
     return needs_force(invalid("the source has {} fewer than the flow had read", counted(lost, "record")));
   }
   TRY_ASSIGN(const FlowTable staged, load_flow_table(staging, flow.table));

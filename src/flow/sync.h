@@ -9,8 +9,21 @@
 #include "flow/batch_writer.h"
 #include "flow/maintainer.h"
 #include "flow/publisher.h"
+#include "flow/sync_log.h"
 
 namespace freshet {
+
+// What a sync needs to know of the flows around it, and tells them. By default there are none.
+struct Neighbours {
+  // These three are Watermarks'.
+  std::function<Time()> readable_until = Time::max;
+  std::function<Result<void>(Time, const std::stop_token&)> await_lookups;
+  std::function<Time()> needed_after = Time::max;
+
+  std::function<void(const FlowTable&)> loaded = [](const FlowTable&) {};  // After each commit too.
+  std::function<Result<void>()> committed = [] { return Result<void>(); };
+  std::function<void(Time)> reached = [](Time) {};
+};
 
 // One flow's way from its source to its table. For one thread at a time.
 class Syncer {
@@ -18,9 +31,12 @@ class Syncer {
   // Source bytes so far, and in all. Called from any thread.
   using OnProgress = std::function<void(Bytes done, Bytes total)>;
 
-  Syncer(const Lake& lake, Executor& executor, Flow flow, std::unique_ptr<Source> source);
+  Syncer(const Lake& lake, SyncLog& log, Flow flow, std::unique_ptr<Source> source, Neighbours neighbours = {});
 
   [[nodiscard]] const Flow& flow() const { return flow_; }
+  [[nodiscard]] const Lake& lake() const { return lake_; }
+  // Takes the same definition as it is written now, so that errors point at the right lines.
+  void move_places(const Flow& flow) { flow_ = flow; }
 
   // Commits all that is available now. What was committed before a failure is in `report` too.
   Result<void> sync(Time trigger, const std::stop_token& stop, const OnProgress& on_progress, SyncReport& report);
@@ -33,27 +49,40 @@ class Syncer {
   // After something else has changed the table.
   void publish(const std::stop_token& stop, SyncReport& report);
 
+  // For a reset: one that writes to `staging`, tells no other flow of it, and delivers nothing.
   // See WriteJob::former_columns.
-  void keep_ids_of(Schema columns) { former_columns_ = std::move(columns); }
+  [[nodiscard]] std::unique_ptr<Syncer> understudy(const Lake& staging, const Flow& flow, Schema former_columns) const;
 
  private:
   Result<void> commit_backlog(const std::stop_token& stop, const OnProgress& on_progress, SyncReport& report);
+  Result<Time> look(const std::stop_token& stop);
+  Result<void> commit_planned(Bytes& done, const std::stop_token& stop, const OnProgress& on_progress,
+                              SyncReport& report);
+  Result<void> slide_window(Time through, const std::stop_token& stop, SyncReport& report);
+  void deliver(const std::stop_token& stop, SyncReport& report);
+  void run_services(const std::stop_token& stop, SyncReport& report);
   std::string next_instant();
   ServiceJob service_job(const std::stop_token& stop, SyncReport& report);
   Result<void> load(Time trigger);
   Result<WriteJob> next_job(const std::stop_token& stop, Executor::OnProgress on_progress);
   Result<Bytes> record_size(const std::stop_token& stop);
   Result<void> commit_next(const WriteJob& job, const Plan& plan, SyncReport& report);
-  Result<void> commit(const Written& written, SyncReport& report);
+  Result<void> commit(Written& written, SyncReport& report);
 
   const Lake& lake_;
-  Executor& executor_;
+  SyncLog& log_;
   Flow flow_;
   std::unique_ptr<Source> source_;
+  Neighbours neighbours_;
   Time last_instant_;
   Maintainer maintainer_;
   Publisher publisher_;
   Schema former_columns_;
+  bool is_understudy_ = false;
+  int halvings_ = 0;                    // Of the commit size, after tasks ran out of memory.
+  Time next_sample_;                    // Of the backlog, which may cost a call to the source.
+  std::optional<Error> undeliverable_;  // In this sync.
+  bool reaches_target_ = false;
   // As of this sync's last commit.
   FlowTable table_;
   iceberg::TableMetadata quarantine_;

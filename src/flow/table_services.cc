@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "flow/quarantine_table.h"
 #include "flow/rewrite.h"
+#include "table/iceberg/snapshot.h"
 #include "table/layout.h"
 #include "table/services/expiry.h"
 
@@ -23,6 +24,18 @@ Result<const Field*> time_column(const Schema& schema, const std::string& name) 
   return invalid("`retention` needs a date or a timestamp, but '{}' is of type {}", name, excerpt(type_name(column)));
 }
 
+// Retention waits for the flows that read the table, and for its outside target.
+std::vector<LiveFile> not_needed(const ServiceJob& job, std::vector<LiveFile> files) {
+  const auto& undelivered = job.table.checkpoint.undelivered;
+  const Time after = std::min(job.needed_after(), job.flow.target && !undelivered.empty() ? Time() : Time::max());
+  const int column = find_field(job.table.metadata.schema, kTimeColumn)->id;
+  std::erase_if(files, [&](const LiveFile& file) {
+    const auto times = iceberg::integer_bounds(file.data, column);
+    return after != Time::max() && (!times || times->second > to_micros(after));
+  });
+  return files;
+}
+
 }  // namespace
 
 Result<void> TableServices::apply_retention() {
@@ -37,7 +50,8 @@ Result<void> TableServices::apply_retention() {
   RewriteRequest request = request_for("retention");
   request.cutoff = {column->id, job_.lake.clock.now() - retention->keep};
   const Duration slack = budget_ ? std::min<Duration>(retention->keep / 10, kDay) : Duration::zero();
-  RetentionPlan plan = plan_retention(live.files, *column, request.cutoff->time, slack);
+  RetentionPlan plan = plan_retention(of_ == Of::table ? not_needed(job_, live.files) : live.files, *column,
+                                      request.cutoff->time, slack);
   TRY_ASSIGN(Batch batch, rewrite(request, std::move(plan.thinned)));
   for (const DataFile& file : plan.dropped) {
     batch.replaced.insert(file.path);
@@ -121,7 +135,7 @@ Result<void> TableServices::delete_orphans() {
   if (!orphans.empty()) {
     // A commit of unknown outcome, or of a writer that was paused, may name them. Once the checkpoint has moved it can
     // no longer land; if it has landed, this one fails.
-    TRY(commit_to_table(empty_batch(job_.table, "cleaning")));
+    TRY(commit_service(job_, empty_batch(job_.table, "cleaning")));
     TRY_ASSIGN(job_.quarantine, load_quarantine(job_.lake, job_.table.name));
     TRY_ASSIGN(orphans, find_orphans(store, metadata(), now - age));
     for (const std::string& path : orphans) store.discard(path);
@@ -161,17 +175,8 @@ Result<Batch> TableServices::rewrite(const RewriteRequest& request, std::vector<
 
 Result<void> TableServices::commit(const LiveFiles& live, Batch& batch) {
   live.add_idle_deletes(batch.replaced);
-  if (of_ == Of::table) return commit_to_table(batch);
+  if (of_ == Of::table) return commit_service(job_, batch);
   TRY_ASSIGN(job_.quarantine, commit_to_quarantine(job_.lake, job_.table.name, job_.quarantine, batch));
-  return {};
-}
-
-Result<void> TableServices::commit_to_table(const Batch& batch) {
-  TRY_ASSIGN(FlowTable table, commit_batch(job_.lake, job_.table, batch, false));
-  // Found behind another writer's commits. The table in hand stays as it was, so that the sync's next commit fails.
-  if (table.checkpoint.commit != job_.table.last_commit + 1)
-    return fail(Fault::conflict, "another writer has changed {}", name().full());
-  job_.table = std::move(table);
   return {};
 }
 

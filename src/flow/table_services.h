@@ -34,7 +34,7 @@ class TableServices {
   [[nodiscard]] RewriteRequest request_for(const std::string& stage) const;
   Result<Batch> rewrite(const RewriteRequest& request, std::vector<std::vector<LiveFile>> groups);
   Result<void> commit(const LiveFiles& live, Batch& batch);
-  Result<void> commit_to_table(const Batch& batch);
+
   void report(const std::string& what) const;
 
   const ServiceJob& job_;

@@ -19,23 +19,27 @@ namespace {
 
 Coordinator::Action action_of(const WriteCommand& command, const Syncer::OnProgress& on_progress) {
   using Verb = WriteCommand::Verb;
-  return [&](const Lake& lake, Executor& executor, Syncer& syncer, const std::stop_token& stop, SyncReport& report) {
+  return [&](Syncer& syncer, const std::stop_token& stop, SyncReport& report) {
+    const Lake& lake = syncer.lake();
     const Flow& flow = syncer.flow();
     switch (command.verb) {
       case Verb::compact: return syncer.maintain(Maintainer::compact, stop, report);
       case Verb::clean: return syncer.maintain(Maintainer::clean, stop, report);
       case Verb::savepoint: return make_savepoint(lake, flow.table, command.name, report);
       case Verb::drop_savepoint: return drop_savepoint(lake, flow.table, command.name, report);
-      case Verb::restore: return restore_table(lake, flow.table, command.name, report);
+      case Verb::restore:
+        if (flow.target)
+          return Result<void>(invalid("its rows have gone to an outside target, which cannot be taken back"));
+        return restore_table(lake, flow.table, command.name, report);
       case Verb::register_table: return register_table(lake, flow.table, command.source, report);
-      default: return reset_flow(lake, executor, flow, command.force, stop, on_progress, report);
+      default: return reset_flow(syncer, command.force, stop, on_progress, report);
     }
   };
 }
 
 }  // namespace
 
-Outcome execute(const WriteCommand& command, const Project& project, Coordinator& coordinator, Time now,
+Outcome execute(const WriteCommand& command, const Project& project, Coordinator& coordinator,
                 const Syncer::OnProgress& on_progress) {
   if (command.verb == WriteCommand::Verb::ingest) {
     const auto flow = config::ad_hoc_flow(project, command.source, command.table);
@@ -48,7 +52,7 @@ Outcome execute(const WriteCommand& command, const Project& project, Coordinator
   const auto flow = find_flow(project, command.flow);
   if (!flow) return {.error = flow.error()};
   if (command.verb == WriteCommand::Verb::reset) return coordinator.act(**flow, action_of(command, on_progress));
-  if (command.verb == WriteCommand::Verb::sync) return coordinator.sync(command.flow, now, on_progress);
+  if (command.verb == WriteCommand::Verb::sync) return coordinator.sync(command.flow, on_progress);
   return coordinator.retry_quarantine(command.flow);
 }
 

@@ -53,7 +53,7 @@ constexpr std::array kRoutes = std::to_array<Route>({
 // The flow that writes the table, or else one with the defaults.
 Result<Flow> flow_of_table(const Project& project, const std::string& table);
 
-Outcome execute(const WriteCommand& command, const Project& project, Coordinator& coordinator, Time now,
+Outcome execute(const WriteCommand& command, const Project& project, Coordinator& coordinator,
                 const Syncer::OnProgress& on_progress = {});
 
 Result<const Flow*> find_flow(const Project& project, const std::string& name);

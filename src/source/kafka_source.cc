@@ -12,6 +12,15 @@ namespace {
 
 using Offsets = KafkaClient::Offsets;
 
+// Shards that divide the partitions, or the other way round, cut few of them. That is worth up to a quarter of the
+// shards.
+int near_divisor(int shards, int partitions) {
+  for (int count = shards; 4 * count >= 3 * shards; --count) {
+    if (partitions % count == 0 || count % partitions == 0) return count;
+  }
+  return shards;
+}
+
 class TopicSource final : public Source {
  public:
   explicit TopicSource(KafkaSource definition) : definition_(std::move(definition)) {}
@@ -40,13 +49,15 @@ class TopicSource final : public Source {
   }
 
   Result<Pending> pending(Bytes record_size) override {
-    Pending pending{.records = 0};
+    Pending pending{.records = 0, .partitions = static_cast<int>(next_.size())};
+    for (int partition = 0; partition < pending.partitions; ++partition) pending.lags[std::to_string(partition)] = 0;
     const std::vector<Range> ranges = ranges_for(1);
     for (const Range& range : ranges) {
       TRY_ASSIGN(const auto first, first_timestamp(range));
       if (!first) continue;  // Only markers and aborted records.
       pending.oldest = std::min(pending.oldest.value_or(*first), *first);
       pending.records = pending.records.value_or(0) + size_of(range);
+      pending.lags[std::to_string(std::get<KafkaRange>(range).partition)] = size_of(range);
     }
     if (record_size > 0 || pending.records == 0) pending.bytes = pending.records.value_or(0) * record_size;
     return pending;
@@ -62,7 +73,8 @@ class TopicSource final : public Source {
     for (const Range& range : ranges) total += size_of(range);
 
     Plan plan{.size = total * limits.record_size};
-    const int count = limits.shards_for(plan.size);
+    const int count =
+        limits.shards ? *limits.shards : near_divisor(limits.shards_for(plan.size), static_cast<int>(next_.size()));
     const std::int64_t share = (total + count - 1) / count;
     std::int64_t dealt = 0;
     for (const Range& range : ranges) {

@@ -42,10 +42,11 @@ class StreamSource final : public Source {
   [[nodiscard]] Bytes backlog_size(Bytes /*record_size*/) const override { return 0; }
 
   Result<Pending> pending(Bytes /*record_size*/) override {
-    if (next_.empty()) return Pending{.records = 0, .bytes = 0};
+    const auto open = static_cast<int>(std::ranges::count(shards_, false, &KinesisClient::Shard::closed));
+    if (next_.empty()) return Pending{.records = 0, .bytes = 0, .partitions = open};
     Time oldest = Time::max();
     for (const auto& [shard, record] : next_) oldest = std::min(oldest, record.arrived);
-    return Pending{.oldest = oldest};
+    return Pending{.oldest = oldest, .partitions = open};
   }
 
   Result<Plan> plan(const PlanLimits& limits) override {

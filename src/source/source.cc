@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "net/postgres.h"
 #include "source/file_source.h"
 #include "source/kafka_source.h"
 #include "source/kinesis_source.h"
@@ -22,6 +23,9 @@ std::unique_ptr<Source> make_source(const SourceDefinition& definition, Store& l
 
 Result<void> check_connection(const Connection& connection, bool reach) {
   if (const auto* kafka = std::get_if<KafkaConnection>(&connection)) return check_kafka_connection(*kafka, reach);
+  if (const auto* postgres = std::get_if<PostgresConnection>(&connection); postgres != nullptr && reach) {
+    TRY(postgres_run(postgres->url, "SELECT 1"));
+  }
   const auto* registry = std::get_if<RegistryConnection>(&connection);
   return registry != nullptr && reach ? check_registry(*registry) : Result<void>();
 }
@@ -31,6 +35,7 @@ std::unexpected<Error> source_changed(const Position& stored, std::string_view n
   if (const auto* files = std::get_if<FilesPosition>(&stored)) before = text("the files at {}", files->path);
   if (const auto* kafka = std::get_if<KafkaPosition>(&stored)) before = text("the topic '{}'", kafka->topic);
   if (const auto* kinesis = std::get_if<KinesisPosition>(&stored)) before = text("the stream '{}'", kinesis->stream);
+  if (std::holds_alternative<FlowPosition>(stored)) before = "other flows";
   return invalid("the table was filled from {}, but the flow now reads {}; change `from` back, or write to a new table",
                  before, now);
 }

@@ -26,6 +26,7 @@ struct PlanLimits {
 struct Plan {
   std::vector<std::vector<Range>> shards;
   Bytes size = 0;
+  std::optional<Time> through;  // The stream time, if the source is other flows.
 };
 
 struct Progress {
@@ -39,6 +40,8 @@ class Source {
  public:
   virtual ~Source() = default;
 
+  // A source of other flows leaves later slices out of the backlog, though they are pending.
+  virtual void limit_to(Time /*stream_time*/) {}
   // Fixes the backlog at all that is available now after `from`. Fails if `from` belongs to another source.
   virtual Result<void> look(const Position& from, const std::string& table_location, const std::stop_token& stop) = 0;
   [[nodiscard]] virtual bool has_work() const = 0;
@@ -68,7 +71,7 @@ class Source {
 // Only a sync may take from a queue.
 enum class SourceUse : std::uint8_t { inspect, sync };
 
-// `lake` holds the table's side files.
+// Of an outside source. `lake` holds the table's side files.
 std::unique_ptr<Source> make_source(const SourceDefinition& definition, Store& lake, Clock& clock,
                                     SourceUse use = SourceUse::inspect);
 

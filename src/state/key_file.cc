@@ -11,7 +11,7 @@ namespace freshet {
 namespace {
 
 constexpr std::string_view kMagic = "FRESHKEY";
-constexpr std::int64_t kVersion = 1;
+constexpr std::int64_t kVersion = 2;
 constexpr std::int64_t kEntriesPerBucket = 12;
 
 // Where a bucket's entries begin, and a Bloom filter of them that errs about once in a thousand times.
@@ -45,6 +45,18 @@ constexpr Bytes kBucketSize = sizeof(Bucket);
 // Which of `count` equal parts holds the hash.
 std::int64_t part_of(std::uint64_t hash, std::uint64_t count) {
   return static_cast<std::int64_t>(((hash >> 32) * count) >> 32);
+}
+
+std::int64_t high_half(std::uint64_t hash) { return static_cast<std::int64_t>(hash >> 32); }
+
+// Of a high half within the run's.
+std::int64_t bucket_of(const KeyRun& run, std::int64_t half) {
+  return (half - run.least) * run.buckets / (std::int64_t{run.greatest} - run.least + 1);
+}
+
+// The least high half of a part.
+std::int64_t first_half(std::uint64_t index, std::uint64_t count) {
+  return static_cast<std::int64_t>(((index << 32) + count - 1) / count);
 }
 
 template <class T>
@@ -110,11 +122,11 @@ Result<void> KeyFileWriter::add(const KeyEntry& entry) {
   bytes_.bytes(entry.detail);
   held_.push_back({hashed(entry.key).hash, bytes_.written().size()});
   ++entries_;
-  return std::ssize(bytes_.written()) >= run_size_ ? write_run() : Result<void>();
+  return std::ssize(bytes_.written()) >= run_size_ ? end_run() : Result<void>();
 }
 
 Result<void> KeyFileWriter::finish() {
-  TRY(write_run());
+  TRY(end_run());
   Trailer trailer{.runs = std::ssize(runs_)};
   std::ranges::copy(kMagic, trailer.magic.begin());
   TRY(write(bytes_of<KeyRun>(runs_)));
@@ -122,17 +134,23 @@ Result<void> KeyFileWriter::finish() {
   return object_->finish();
 }
 
-Result<void> KeyFileWriter::write_run() {
+Result<void> KeyFileWriter::end_run() {
   if (held_.empty()) return {};
   const std::string& unsorted = bytes_.written();
-  const KeyRun run{size_, (std::ssize(held_) / kEntriesPerBucket) + 1, std::ssize(held_), std::ssize(unsorted)};
+  const auto [least, greatest] = std::ranges::minmax(held_, {}, &Held::hash);
+  const KeyRun run{size_,
+                   (std::ssize(held_) / kEntriesPerBucket) + 1,
+                   std::ssize(held_),
+                   std::ssize(unsorted),
+                   static_cast<std::uint32_t>(high_half(least.hash)),
+                   static_cast<std::uint32_t>(high_half(greatest.hash))};
   // A counting sort: each bucket's size, then its end, and then its entries from the back.
   std::vector<Bucket> buckets(run.buckets + 1);
   const auto size_at = [&](std::size_t index) {
     return static_cast<std::uint32_t>(held_[index].end - (index == 0 ? 0 : held_[index - 1].end));
   };
   for (std::size_t index = 0; index < held_.size(); ++index) {
-    Bucket& bucket = buckets[part_of(held_[index].hash, run.buckets)];
+    Bucket& bucket = buckets[bucket_of(run, high_half(held_[index].hash))];
     bucket.begin += size_at(index);
     bucket.add(held_[index].hash);
   }
@@ -140,7 +158,7 @@ Result<void> KeyFileWriter::write_run() {
   std::string sorted(unsorted.size(), '\0');
   for (std::size_t index = 0; index < held_.size(); ++index) {
     const std::uint32_t size = size_at(index);
-    std::memcpy(&sorted[buckets[part_of(held_[index].hash, run.buckets)].begin -= size],
+    std::memcpy(&sorted[buckets[bucket_of(run, high_half(held_[index].hash))].begin -= size],
                 &unsorted[held_[index].end - size], size);
   }
   runs_.push_back(run);
@@ -160,7 +178,7 @@ Result<void> KeyFileWriter::write(std::string_view bytes) {
 
 Result<KeyFile> KeyFile::open(Store& store, const std::string& path) {
   constexpr Bytes kTrailerSize = sizeof(Trailer);
-  constexpr Bytes kRunSize = sizeof(KeyRun);
+
   KeyFile file;
   file.path_ = path;
   TRY_ASSIGN(file.object_, store.open(path));
@@ -169,8 +187,11 @@ Result<KeyFile> KeyFile::open(Store& store, const std::string& path) {
   const auto trailer = load<Trailer>(tail);
   if (!tail.ends_with(kMagic) || trailer.runs < 0 || trailer.runs > file.size()) return invalid("{} is damaged", path);
   if (trailer.version > kVersion) return invalid("{} was written by a newer Freshet; upgrade this one", path);
-  TRY_ASSIGN(auto runs, window.read(file.size() - kTrailerSize - (trailer.runs * kRunSize), trailer.runs * kRunSize));
-  for (; !runs.empty(); runs.remove_prefix(kRunSize)) file.runs_.push_back(load<KeyRun>(runs));
+  // In version 1 each run has all hashes.
+  const Bytes run_size = trailer.version == 1 ? offsetof(KeyRun, least) : sizeof(KeyRun);
+  TRY_ASSIGN(auto runs, window.read(file.size() - kTrailerSize - (trailer.runs * run_size), trailer.runs * run_size));
+  for (; !runs.empty(); runs.remove_prefix(run_size))
+    std::memcpy(static_cast<void*>(&file.runs_.emplace_back()), &runs.front(), run_size);
   return file;
 }
 
@@ -194,21 +215,30 @@ Result<void> KeyFile::find(std::span<const HashedKey> wanted, HashRange range, c
   };
   if (wanted.empty()) return {};
   for (const KeyRun& run : runs_) {
-    TRY(run.entries / range.count < wanted.size() / kFarSmaller ? scan(run, range, look_up)
-                                                                : probe(run, wanted, range, found));
+    const auto half_of = [](const HashedKey& key) { return high_half(key.hash); };
+    const std::span own(std::ranges::lower_bound(wanted, std::int64_t{run.least}, {}, half_of),
+                        std::ranges::upper_bound(wanted, std::int64_t{run.greatest}, {}, half_of));
+    if (own.empty()) continue;
+    const Found shifted = [&](std::size_t index, const KeyEntry& entry) {
+      return found(index + (own.data() - wanted.data()), entry);
+    };
+    TRY(std::cmp_less(run.entries, own.size() / kFarSmaller) ? scan(run, range, look_up) : probe(run, own, shifted));
   }
   return {};
 }
 
 Result<void> KeyFile::scan(const KeyRun& run, HashRange range, const Visit& visit) const {
+  const std::int64_t first = std::max<std::int64_t>(run.least, first_half(range.index, range.count));
+  const std::int64_t last = std::min<std::int64_t>(run.greatest, first_half(range.index + 1, range.count) - 1);
+  if (first > last) return {};
   Window window(*object_, path_);
-  const auto start_of = [&](std::uint64_t bucket) {
-    return window
-        .read(run.offset + (std::min(static_cast<std::int64_t>(bucket), run.buckets) * kBucketSize), kBucketSize)
-        .transform([](std::string_view bytes) -> Bytes { return load<Bucket>(bytes).begin; });
+  const auto start_of = [&](std::int64_t bucket) {
+    return window.read(run.offset + (bucket * kBucketSize), kBucketSize).transform([](std::string_view bytes) -> Bytes {
+      return load<Bucket>(bytes).begin;
+    });
   };
-  TRY_ASSIGN(const Bytes begin, start_of(range.index * run.buckets / range.count));
-  TRY_ASSIGN(const Bytes end, start_of(((range.index + 1) * run.buckets / range.count) + 1));
+  TRY_ASSIGN(const Bytes begin, start_of(bucket_of(run, first)));
+  TRY_ASSIGN(const Bytes end, start_of(bucket_of(run, last) + 1));
   TRY_ASSIGN(const auto bytes, window.read(entries_offset(run) + begin, end - begin));
   return for_each_entry(bytes, path_, [&](const KeyEntry& entry) {
     const bool inside = range.count == 1 || std::cmp_equal(part_of(hashed(entry.key).hash, range.count), range.index);
@@ -216,20 +246,23 @@ Result<void> KeyFile::scan(const KeyRun& run, HashRange range, const Visit& visi
   });
 }
 
-Result<void> KeyFile::probe(const KeyRun& run, std::span<const HashedKey> wanted, HashRange range,
-                            const Found& found) const {
+Result<void> KeyFile::probe(const KeyRun& run, std::span<const HashedKey> wanted, const Found& found) const {
   struct Candidate {
     std::size_t wanted;
     Bytes begin;
     Bytes end;
   };
-  const auto gap = [&](Bytes size, std::size_t reads) { return size / static_cast<Bytes>((reads * range.count) + 1); };
+  const std::int64_t spanned =
+      bucket_of(run, high_half(wanted.back().hash)) - bucket_of(run, high_half(wanted.front().hash)) + 1;
+  const auto gap = [&](Bytes size, std::size_t reads) {
+    return reads < 2 ? kMiB : size / run.buckets * spanned / static_cast<Bytes>(reads);
+  };
   std::vector<Candidate> candidates;
   Window directory(*object_, path_, gap(run.buckets * kBucketSize, wanted.size()));
   for (std::size_t index = 0; index < wanted.size(); ++index) {
     const std::uint64_t hash = wanted[index].hash;
     TRY_ASSIGN(const auto pair,
-               directory.read(run.offset + (part_of(hash, run.buckets) * kBucketSize), 2 * kBucketSize));
+               directory.read(run.offset + (bucket_of(run, high_half(hash)) * kBucketSize), 2 * kBucketSize));
     const auto bucket = load<Bucket>(pair);
     if (bucket.may_hold(hash))
       candidates.push_back({index, bucket.begin, load<Bucket>(pair.substr(kBucketSize)).begin});

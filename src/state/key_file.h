@@ -101,8 +101,7 @@ class KeyFile {
   [[nodiscard]] Result<void> find(std::span<const HashedKey> wanted, HashRange range, const Found& found) const;
 
  private:
-  [[nodiscard]] Result<void> probe(const KeyRun& run, std::span<const HashedKey> wanted, HashRange range,
-                                   const Found& found) const;
+  [[nodiscard]] Result<void> probe(const KeyRun& run, std::span<const HashedKey> wanted, const Found& found) const;
 
   std::string path_;
   std::unique_ptr<ObjectReader> object_;

@@ -16,6 +16,8 @@
 namespace freshet {
 namespace {
 
+constexpr Bytes kSmallFile = 16 * kMiB;
+
 // A record's own `_time` or `_commit` is kept as `_time_` or `_commit_`.
 Result<BatchPtr> with_own_columns(const arrow::RecordBatch& rows, const IngestRequest& request) {
   TRY_ASSIGN(BatchPtr batch, edit_columns(rows, [](const std::string& name, const Named<ArrayPtr>& column) {
@@ -36,7 +38,7 @@ class IngestTask {
         pipeline_(
             request.flow, request.schemas,
             {[&reader](std::size_t record) { return reader.origin(record); }, request.commit, request.stream_time}),
-        writer_(store, request.table),
+        writer_(store, request.table, request.batch_records ? kSmallFile : TableWriter::kLargestFile),
         quarantine_(store, request),
         retrying_(!request.ranges.empty() && std::holds_alternative<QuarantineRange>(request.ranges[0])),
         result_{.flow = request.flow.name, .wrote = !request.sample} {
@@ -158,9 +160,8 @@ class IngestTask {
 
 }  // namespace
 
-Result<TaskResult> run_ingest(const IngestRequest& request, Store& store, const Heartbeat& heartbeat) {
-  TRY_ASSIGN(const auto reader, open_reader(request.flow, request.ranges, store));
-  return IngestTask(request, store, *reader).run(heartbeat);
+Result<TaskResult> run_ingest(const IngestRequest& request, Store& store, Reader& reader, const Heartbeat& heartbeat) {
+  return IngestTask(request, store, reader).run(heartbeat);
 }
 
 }  // namespace freshet

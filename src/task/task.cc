@@ -11,7 +11,10 @@ namespace freshet {
 namespace {
 
 Result<TaskResult> run_stage(const TaskRequest& request, Store& store, const Heartbeat& heartbeat) {
-  if (const auto* ingest = std::get_if<IngestRequest>(&request)) return run_ingest(*ingest, store, heartbeat);
+  if (const auto* ingest = std::get_if<IngestRequest>(&request)) {
+    TRY_ASSIGN(const auto reader, open_reader(ingest->flow, ingest->ranges, store));
+    return run_ingest(*ingest, store, *reader, heartbeat);
+  }
   if (const auto* rewrite = std::get_if<RewriteRequest>(&request)) return run_rewrite(*rewrite, store, heartbeat);
   return run_merge(std::get<MergeRequest>(request), store, [&] { return heartbeat(0); });
 }

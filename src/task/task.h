@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "model/task.h"
+#include "source/reader.h"
 #include "storage/store.h"
 
 namespace freshet {
@@ -13,7 +14,7 @@ using Heartbeat = std::function<bool(Bytes done)>;
 
 Result<TaskResult> run_task(const TaskRequest& request, Store& store, const Heartbeat& heartbeat);
 
-Result<TaskResult> run_ingest(const IngestRequest& request, Store& store, const Heartbeat& heartbeat);
+Result<TaskResult> run_ingest(const IngestRequest& request, Store& store, Reader& reader, const Heartbeat& heartbeat);
 Result<TaskResult> run_rewrite(const RewriteRequest& request, Store& store, const Heartbeat& heartbeat);
 
 }  // namespace freshet

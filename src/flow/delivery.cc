@@ -1,0 +1,64 @@
+#include "flow/delivery.h"
+
+#include "source/source.h"
+#include "table/iceberg/snapshot.h"
+#include "table/layout.h"
+#include "table/live_files.h"
+
+namespace freshet {
+namespace {
+
+// A row that a later commit has replaced or deleted is no longer among them; that commit's changes stand for it.
+TableRange rows_of(const FlowTable& table, const LiveFiles& live, std::int64_t commit, bool with_time) {
+  TableRange range{.table = table.name,
+                   .columns = table.metadata.schema,
+                   .united = table.metadata.schema,
+                   .from = {commit - 1, Time::max()},
+                   .to = {commit, Time::max()}};
+  std::erase_if(range.united, [&](const Field& field) {
+    return field.name == kCommitColumn || (field.name == kTimeColumn && !with_time);
+  });
+  for (const LiveFile& file : live.files) {
+    const auto bounds = iceberg::integer_bounds(file.data, find_field(range.columns, kCommitColumn)->id);
+    if (!bounds || (bounds->first <= commit && commit <= bounds->second))
+      range.pieces.push_back({without_statistics(file), 0, file.data.records});
+  }
+  return range;
+}
+
+}  // namespace
+
+Result<void> check_target(const OutsideTarget& target) {
+  return within("the target",
+                std::visit([](const auto& kind) { return check_connection(kind.connection, true); }, target));
+}
+
+Result<void> deliver_changes(const ServiceJob& job) {
+  const FlowTable& table = job.table;
+  TRY_ASSIGN(const LiveFiles live, live_files(job.lake.store, table.metadata.current_snapshot()));
+  const bool with_time = job.flow.aggregation && job.flow.aggregation->appends;
+  Batch batch = empty_batch(table, std::string(DeliverRequest::kTag));
+  batch.sort_by = job.flow.sort_by;
+  std::vector<Undelivered>& rest = batch.undelivered.emplace(table.checkpoint.undelivered);
+  Result<void> outcome;
+  while (!rest.empty()) {
+    const Undelivered& next = rest.front();
+    DeliverRequest request{job.flow.name,
+                           table.flow_id(),
+                           *job.flow.target,
+                           rows_of(table, live, next.commit, with_time),
+                           table.checkpoint.merge.key,
+                           next.removed.empty() ? "" : side_file_path(table.metadata.location, next.removed)};
+    const auto result = within("the target", std::move(job.executor.run({std::move(request)}, job.stop, {}).at(0)));
+    if (!result) {
+      outcome = std::unexpected(result.error());
+      break;
+    }
+    job.report.warnings.insert_range(result->warnings);
+    rest.erase(rest.begin());
+  }
+  if (rest.size() < table.checkpoint.undelivered.size()) TRY(commit_service(job, batch));
+  return outcome;
+}
+
+}  // namespace freshet

@@ -1,0 +1,20 @@
+#pragma once
+// Other flows as a source, and as lookups.
+
+#include <memory>
+
+#include "flow/lake.h"
+#include "source/source.h"
+
+namespace freshet {
+
+// Of any kind. `lake` must outlive it.
+std::unique_ptr<Source> make_flow_source(const Lake& lake, const Flow& flow, SourceUse use = SourceUse::inspect);
+
+// Gives each of the flow's joins its lookup as that is now.
+Result<void> view_lookups(const Lake& lake, Flow& flow);
+
+// The columns of the inputs' tables, as a flow that reads them sees them.
+Result<Schema> input_columns(const Lake& lake, const FlowSource& source);
+
+}  // namespace freshet

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "flow/coordinator.h"
+#include "flow/watermarks.h"
+
+namespace freshet {
+
+// What the runners of one coordinator share.
+struct Common {
+  Clusters& clusters;
+  const ControlDatabase& control;
+  Observer& observer;
+  std::stop_token stop;
+  Coordinator::MakeSource make_source;
+  Watermarks watermarks;
+  std::function<void(const std::string& flow)> on_moved;  // Its watermark may have.
+  std::atomic<bool> is_serving = false;
+  std::mutex learning;
+};
+
+// One flow's syncs and commands, one at a time. Safe to share between threads.
+class Runner {
+ public:
+  // One that is not the project's own leaves no trace but in its table.
+  Runner(Common& common, const Flow& flow, const Lake& lake, bool is_own);
+
+  // On its own thread and schedule, until retire() or the coordinator's stop.
+  void start();
+  void retire();
+  // Has it look again at whether it is due.
+  void wake();
+
+  void redefine(const Flow& flow, const Lake& lake);
+  Result<void> set_paused(bool paused);
+  [[nodiscard]] TableName table() const;
+  [[nodiscard]] FlowActivity activity() const;
+
+  // Without a `trigger`, it is now.
+  Outcome sync_now(std::optional<Time> trigger, const Syncer::OnProgress& on_progress);
+  Outcome act(const Coordinator::Action& action);
+
+ private:
+  void keep_in_sync();
+  // Zero if a sync is due.
+  Duration time_to_wait();
+  // These need the turn.
+  std::stop_token prepare();
+  Outcome attempt(std::optional<Time> trigger, const Syncer::OnProgress& on_progress, bool is_last);
+  void record(const SyncRecord& sync, const Outcome& outcome, bool gave_up);
+  void tell(const Outcome& outcome, Duration took, Duration pause);
+
+  Neighbours neighbours();
+  Result<void> await_lookups(Time time, const std::stop_token& stop);
+  void learn_checkpoints();
+  void interrupt();
+
+  Common& common_;
+  const std::string name_;
+  const bool is_own_;
+  Clock& clock_;
+  SyncLog log_;
+
+  std::mutex turn_;
+  std::optional<Lake> lake_;
+  std::optional<Syncer> syncer_;
+  std::set<std::string> warned_;  // By the last sync, so that a standing warning is logged once.
+
+  mutable std::mutex mutex_;
+  Flow flow_;
+  std::optional<Lake> next_lake_;
+  FlowHealth health_;
+  std::optional<Time> next_trigger_;
+  bool is_retired_ = false;
+  bool has_synced_ = false;
+  std::stop_source interrupt_;
+  std::stop_source alarm_;
+
+  std::stop_callback<std::function<void()>> on_stop_;
+  std::jthread thread_;
+};
+
+}  // namespace freshet
