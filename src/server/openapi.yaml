@@ -1,0 +1,1012 @@
+openapi: 3.1.0
+info:
+  title: Freshet
+  version: "1"
+  description: >-
+    The API of `freshet run`. `x-role` is the least role that an operation needs: anyone, lookup, read or admin.
+    `{flow}` is a name or an id. Times are RFC 3339 with milliseconds. A number that is not known is null.
+    The read side of Iceberg's REST catalog protocol is at /iceberg, for the read role.
+security:
+  - bearer: []
+  - {}
+paths:
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Answers while the server is up
+      x-role: anyone
+      security: []
+      responses:
+        "200": {description: Done, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /metrics:
+    get:
+      operationId: getPrometheusMetrics
+      summary: Metrics in Prometheus's text format
+      x-role: read
+      responses:
+        "200": {description: Done, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/openapi.json:
+    get:
+      operationId: getDescription
+      summary: This description
+      x-role: anyone
+      security: []
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {type: object, additionalProperties: {}}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/session:
+    get:
+      operationId: getSession
+      summary: Who the caller is. 401 if a token is needed
+      x-role: lookup
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows:
+    get:
+      operationId: listFlows
+      summary: "Every flow, with its status"
+      x-role: read
+      parameters:
+        - {name: fresh, in: query, schema: {type: boolean, description: "Ask the sources now, instead of using what the last syncs found"}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/FlowList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}:
+    get:
+      operationId: getFlow
+      summary: One flow
+      x-role: read
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Flow"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/syncs:
+    get:
+      operationId: listSyncs
+      summary: "Its syncs, newest first"
+      x-role: read
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, description: "Default 50, at most 1000"}}
+        - {name: before, in: query, schema: {type: string, format: date-time, description: Only those triggered earlier}}
+        - {name: idle, in: query, schema: {type: boolean, description: Whether to list those that found nothing. Default true}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/SyncList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/errors:
+    get:
+      operationId: listErrors
+      summary: "Its errors, grouped, newest first"
+      x-role: read
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/ErrorList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/why:
+    get:
+      operationId: explainFlow
+      summary: "Where its delay began, and why"
+      x-role: read
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Diagnosis"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/metrics:
+    get:
+      operationId: getFlowMetrics
+      summary: "Its history, for charts"
+      x-role: read
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+        - {name: since, in: query, schema: {type: string, description: "A time, or how long ago such as 6h. Default 1h"}}
+        - {name: until, in: query, schema: {type: string, description: The same. Default now}}
+        - {name: points, in: query, schema: {type: integer, description: At most so many. Default 120}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Chart"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/audit:
+    get:
+      operationId: auditFlow
+      summary: Checks its ranges and counts against its table
+      x-role: read
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Audit"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/preview:
+    get:
+      operationId: previewFlow
+      summary: Sample rows after each step
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/quarantine:
+    get:
+      operationId: listQuarantine
+      summary: "Its quarantined records, by reason"
+      x-role: read
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Quarantine"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/quarantine/retry:
+    post:
+      operationId: retryQuarantine
+      summary: Sends them through the flow again
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/sync:
+    post:
+      operationId: syncFlow
+      summary: "Syncs it now, and answers when that has ended"
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/pause:
+    post:
+      operationId: pauseFlow
+      summary: "Stops its open sync, and starts no other"
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/resume:
+    post:
+      operationId: resumeFlow
+      summary: Ends a pause
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/reset:
+    post:
+      operationId: resetFlow
+      summary: "Reads its source again, and replaces its rows"
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+        - {name: force, in: query, schema: {type: boolean}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/why:
+    get:
+      operationId: explainFlows
+      summary: The diagnosis of every flow
+      x-role: read
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/DiagnosisList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/connections:
+    get:
+      operationId: listConnections
+      summary: Connections and their health
+      x-role: read
+      parameters:
+        - {name: fresh, in: query, schema: {type: boolean, description: Try them now}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/ConnectionList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/clusters:
+    get:
+      operationId: listClusters
+      summary: Clusters and their load
+      x-role: read
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/ClusterList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/clusters/{cluster}/metrics:
+    get:
+      operationId: getClusterMetrics
+      summary: "Its history, for charts"
+      x-role: read
+      parameters:
+        - {name: cluster, in: path, required: true, schema: {type: string}}
+        - {name: since, in: query, schema: {type: string, description: "A time, or how long ago such as 6h. Default 1h"}}
+        - {name: until, in: query, schema: {type: string, description: The same. Default now}}
+        - {name: points, in: query, schema: {type: integer}}
+        - {name: flow, in: query, schema: {type: string, description: Leaves out the shares of other flows}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Chart"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/clusters/{cluster}/events:
+    get:
+      operationId: listClusterEvents
+      summary: "Its scaling and crashes, newest first"
+      x-role: read
+      parameters:
+        - {name: cluster, in: path, required: true, schema: {type: string}}
+        - {name: since, in: query, schema: {type: string, description: "A time, or how long ago such as 6h. Default 1h"}}
+        - {name: until, in: query, schema: {type: string, description: The same. Default now}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/ClusterEventList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/notifications:
+    get:
+      operationId: listNotifications
+      summary: "Receivers, and what they were told"
+      x-role: read
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Notifications"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/notifications/{index}/test:
+    post:
+      operationId: testNotification
+      summary: Sends a test to one receiver. 502 if that fails
+      x-role: admin
+      parameters:
+        - {name: index, in: path, required: true, schema: {type: integer}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Done"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/reports:
+    get:
+      operationId: listReports
+      summary: Where metrics are pushed
+      x-role: read
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/ReportList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/reports/{index}/test:
+    post:
+      operationId: testReport
+      summary: Pushes the metrics there now. 502 if that fails
+      x-role: admin
+      parameters:
+        - {name: index, in: path, required: true, schema: {type: integer}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Done"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/search:
+    get:
+      operationId: search
+      summary: "Flows, tables, connections and clusters, by name or id"
+      x-role: read
+      parameters:
+        - {name: q, in: query, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/SearchResults"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/lookups/{name}:
+    get:
+      operationId: getLookupRow
+      summary: One row of a lookup
+      x-role: lookup
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - {name: key, in: query, schema: {type: array, items: {type: string}, description: Once for each column of the key}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/LookupRow"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+    post:
+      operationId: getLookupRows
+      summary: Many rows of a lookup
+      x-role: lookup
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/LookupKeys"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/LookupRows"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/query:
+    post:
+      operationId: query
+      summary: "Runs one SELECT over the tables, within limits"
+      x-role: read
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Query"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/QueryResult"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/tables:
+    get:
+      operationId: listTables
+      summary: Every table
+      x-role: read
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/TableList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/tables/{table}:
+    get:
+      operationId: describeTable
+      summary: "Its columns, files and locations"
+      x-role: read
+      parameters:
+        - {name: table, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Table"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/tables/{table}/history:
+    get:
+      operationId: getTableHistory
+      summary: "Its snapshots, oldest first"
+      x-role: read
+      parameters:
+        - {name: table, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/TableHistory"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/tables/{table}/compact:
+    post:
+      operationId: compactTable
+      summary: Merges its small files
+      x-role: admin
+      parameters:
+        - {name: table, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/tables/{table}/clean:
+    post:
+      operationId: cleanTable
+      summary: Expires snapshots and deletes orphans
+      x-role: admin
+      parameters:
+        - {name: table, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/tables/{table}/savepoint:
+    post:
+      operationId: makeSavepoint
+      summary: Keeps its rows and checkpoint under a name
+      x-role: admin
+      parameters:
+        - {name: table, in: path, required: true, schema: {type: string}}
+        - {name: name, in: query, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/tables/{table}/savepoint/drop:
+    post:
+      operationId: dropSavepoint
+      summary: Gives a savepoint up
+      x-role: admin
+      parameters:
+        - {name: table, in: path, required: true, schema: {type: string}}
+        - {name: name, in: query, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/tables/{table}/restore:
+    post:
+      operationId: restoreTable
+      summary: Takes its rows and checkpoint back
+      x-role: admin
+      parameters:
+        - {name: table, in: path, required: true, schema: {type: string}}
+        - {name: name, in: query, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/tables/{table}/register:
+    post:
+      operationId: registerTable
+      summary: Adopts it from its files
+      x-role: admin
+      parameters:
+        - {name: table, in: path, required: true, schema: {type: string}}
+        - {name: source, in: query, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/ingest:
+    post:
+      operationId: ingest
+      summary: Adds what is new in a source to a table
+      x-role: admin
+      parameters:
+        - {name: source, in: query, schema: {type: string}}
+        - {name: table, in: query, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/check:
+    get:
+      operationId: check
+      summary: Validates the server's freshet.yaml
+      x-role: admin
+      parameters:
+        - {name: connect, in: query, schema: {type: boolean}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Findings"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/apply:
+    post:
+      operationId: apply
+      summary: "Takes the server's freshet.yaml anew. 422 if it is bad, and then nothing changes"
+      x-role: admin
+      parameters:
+        - {name: dry_run, in: query, schema: {type: boolean}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Applied"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/commands:
+    post:
+      operationId: runCommand
+      summary: Runs a reading command for `--server`. `check` and `preview` need the admin role
+      x-role: read
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Command"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/CommandResult"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+  responses:
+    Refused:
+      description: 400 bad request, 401 no valid token, 403 not allowed, 404 no such thing, 413 too large, 5xx try again
+      content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}
+  schemas:
+    Problem:
+      type: object
+      required: [ok, error]
+      properties:
+        ok: {type: boolean}
+        error: {type: string}
+    Done:
+      type: object
+      required: [ok]
+      properties:
+        ok: {type: boolean}
+    Session:
+      type: object
+      required: [role, tokens_required, version, project]
+      properties:
+        role: {type: string, enum: [lookup, read, admin]}
+        tokens_required: {type: boolean}
+        version: {type: string}
+        project: {type: string, description: The name of its folder}
+    Status:
+      type: string
+      enum: [running, delayed, paused, failed]
+    Cause:
+      type: string
+      enum: [none, paused, connection, errors, silent_source, volume, uneven_shards, skew, short_interval,
+        cluster_limit, cluster_cpu, worker_crashes, slow_target, slow_catalog, table_service]
+    Pending:
+      type: object
+      required: [records, bytes]
+      properties:
+        records: {type: [integer, "null"]}
+        bytes: {type: [integer, "null"]}
+    FlowSource:
+      type: object
+      required: [type, name]
+      properties:
+        type: {type: string, enum: [files, kafka, kinesis, flow]}
+        name: {type: string, description: "A path, a topic, a stream, or names of flows"}
+    FlowTarget:
+      type: object
+      required: [type, name]
+      properties:
+        type: {type: string, enum: [table, lookup, postgres, kafka, files]}
+        name: {type: string}
+    Flow:
+      type: object
+      required: [id, name, table, status, delay_seconds, pending, lags, written, quarantined, late, failed_checks,
+        matched, unmatched, last_error, note, records_per_second, cause, origin, catch_up_seconds, syncing_since,
+        last_sync_at, next_sync_at, kind, from, to, inputs, joins, readers, connections, cluster, every_seconds,
+        delay_threshold, shards, key, formats, publish_to]
+      properties:
+        id: {type: [string, "null"], description: Null until it has made its table}
+        name: {type: string}
+        table: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        delay_seconds: {type: [number, "null"]}
+        pending: {$ref: "#/components/schemas/Pending"}
+        lags: {type: object, additionalProperties: {type: integer}, description: "Records, by partition"}
+        written: {type: integer}
+        quarantined: {type: integer}
+        late: {type: integer}
+        failed_checks: {type: object, additionalProperties: {type: integer}}
+        matched: {type: object, additionalProperties: {type: integer}, description: "Rows, by join"}
+        unmatched: {type: object, additionalProperties: {type: integer}}
+        last_error: {type: [string, "null"]}
+        note: {type: [string, "null"]}
+        records_per_second: {type: [number, "null"], description: "Over the last minute, or the last few syncs"}
+        cause: {$ref: "#/components/schemas/Cause"}
+        origin: {type: [string, "null"], description: Null when the cause is none}
+        catch_up_seconds: {type: [number, "null"]}
+        syncing_since: {type: [string, "null"], format: date-time}
+        last_sync_at: {type: [string, "null"], format: date-time, description: When the last one ended}
+        next_sync_at: {type: [string, "null"], format: date-time}
+        kind: {type: string, enum: [source, output, lookup], description: "A source reads from outside, and an output reads flows"}
+        from: {$ref: "#/components/schemas/FlowSource"}
+        to: {$ref: "#/components/schemas/FlowTarget"}
+        inputs: {type: array, items: {type: string}, description: The flows that it reads}
+        joins: {type: array, items: {type: string}, description: The lookups that it joins}
+        readers: {type: array, items: {type: string}, description: The flows that read or join it}
+        connections: {type: array, items: {type: string}}
+        cluster: {type: string}
+        every_seconds: {type: number}
+        delay_threshold: {type: [number, "null"]}
+        shards: {type: [integer, "null"], description: Null for auto}
+        key: {type: array, items: {type: string}, description: Of a lookup or of upserts}
+        formats: {type: array, items: {type: string}}
+        publish_to: {type: array, items: {type: string}}
+    FlowList:
+      type: object
+      required: [flows]
+      properties:
+        flows: {type: array, items: {$ref: "#/components/schemas/Flow"}}
+    Commit:
+      type: object
+      required: [number, started_at, finished_at, duration_seconds, catalog_seconds, shards, records, bytes]
+      properties:
+        number: {type: integer}
+        started_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time}
+        duration_seconds: {type: number}
+        catalog_seconds: {type: number}
+        shards: {type: integer}
+        records: {type: integer}
+        bytes: {type: integer}
+    Task:
+      type: object
+      required: [stage, worker, commit, finished_at, waited_seconds, duration_seconds, cpu_seconds, peak_memory,
+        records, bytes]
+      properties:
+        stage: {type: string}
+        worker: {type: string}
+        commit: {type: integer}
+        finished_at: {type: string, format: date-time}
+        waited_seconds: {type: number}
+        duration_seconds: {type: number}
+        cpu_seconds: {type: number}
+        peak_memory: {type: integer}
+        records: {type: integer}
+        bytes: {type: integer}
+    Sync:
+      type: object
+      required: [triggered_at, finished_at, duration_seconds, records, bytes, written, quarantined, backlog, phase,
+        seconds_by_phase, error, stopped, commits, tasks]
+      properties:
+        triggered_at: {type: string, format: date-time}
+        finished_at: {type: [string, "null"], format: date-time, description: Null while it is open}
+        duration_seconds: {type: number, description: "So far, if it is open"}
+        records: {type: integer}
+        bytes: {type: integer}
+        written: {type: integer}
+        quarantined: {type: integer}
+        backlog: {oneOf: [{$ref: "#/components/schemas/Pending"}, {type: "null"}], description: At the trigger}
+        phase: {type: string, description: "That it is in, or failed in"}
+        seconds_by_phase: {type: object, additionalProperties: {type: number}, description: "source, lookups, tasks, catalog, services, target"}
+        error: {type: [string, "null"]}
+        stopped: {type: boolean, description: "By a pause, a new definition or the server's end"}
+        commits: {type: array, items: {$ref: "#/components/schemas/Commit"}, description: The newest 100}
+        tasks: {type: array, items: {$ref: "#/components/schemas/Task"}, description: The newest 200}
+    SyncList:
+      type: object
+      required: [syncs]
+      properties:
+        syncs: {type: array, items: {$ref: "#/components/schemas/Sync"}}
+    ErrorGroup:
+      type: object
+      required: [message, phase, count, first_at, last_at, continuous]
+      properties:
+        message: {type: string, description: The newest of its kind}
+        phase: {type: string}
+        count: {type: integer}
+        first_at: {type: string, format: date-time}
+        last_at: {type: string, format: date-time}
+        continuous: {type: boolean, description: "It is still failing, and more than in passing"}
+    ErrorList:
+      type: object
+      required: [errors]
+      properties:
+        errors: {type: array, items: {$ref: "#/components/schemas/ErrorGroup"}}
+    Diagnosis:
+      type: object
+      required: [flow, delay_seconds, origin, path, cause, summary, evidence, advice, setting, connection,
+        catch_up_seconds, never_catches_up]
+      properties:
+        flow: {type: string}
+        delay_seconds: {type: [number, "null"]}
+        origin: {type: string, description: The flow itself when the cause is none}
+        path: {type: array, items: {type: string}, description: From the flow back to the origin}
+        cause: {$ref: "#/components/schemas/Cause"}
+        summary: {type: string}
+        evidence: {type: array, items: {type: string}}
+        advice: {type: string}
+        setting: {type: [string, "null"], description: The key of freshet.yaml to change}
+        connection: {type: [string, "null"], description: That is broken}
+        catch_up_seconds: {type: [number, "null"], description: "Null if unknown, or never"}
+        never_catches_up: {type: boolean}
+    DiagnosisList:
+      type: object
+      required: [flows]
+      properties:
+        flows: {type: array, items: {$ref: "#/components/schemas/Diagnosis"}}
+    Series:
+      description: "A flow has sync_seconds, delay_seconds, pending_records, pending_bytes, records_per_second, bytes_per_second, errors, and with labels stage_delay_seconds, stage_records_per_second and lag. A cluster has units, busy, backlog, cpu, utilization (busy units over max_units), crashes, and with labels share (of max_units) and memory_bytes."
+      type: object
+      required: [name, label, values]
+      properties:
+        name: {type: string}
+        label: {type: [string, "null"], description: "The stage, partition, flow or worker slot"}
+        values: {type: array, items: {type: [number, "null"]}, description: One for each time}
+    Chart:
+      type: object
+      required: [step_seconds, times, series]
+      properties:
+        step_seconds: {type: number}
+        times: {type: array, items: {type: string, format: date-time}, description: The start of each step}
+        series: {type: array, items: {$ref: "#/components/schemas/Series"}}
+    Audit:
+      type: object
+      required: [ok, read, written, quarantined, filtered, skipped, rows, removed, stale, late, failed_checks,
+        matched, unmatched, commits_checked, problems]
+      properties:
+        ok: {type: boolean}
+        read: {type: integer}
+        written: {type: integer}
+        quarantined: {type: integer}
+        filtered: {type: integer}
+        skipped: {type: integer}
+        rows: {type: integer}
+        removed: {type: integer}
+        stale: {type: integer}
+        late: {type: integer}
+        failed_checks: {type: object, additionalProperties: {type: integer}}
+        matched: {type: object, additionalProperties: {type: integer}}
+        unmatched: {type: object, additionalProperties: {type: integer}}
+        commits_checked: {type: integer}
+        problems: {type: array, items: {type: string}}
+    Outcome:
+      type: object
+      required: [ok, error, commits, read, written, quarantined, filtered, skipped, rows, removed, stale, late,
+        failed_checks, matched, unmatched, done, savepoint, warnings]
+      properties:
+        ok: {type: boolean}
+        error: {type: [string, "null"]}
+        commits: {type: integer}
+        read: {type: integer}
+        written: {type: integer}
+        quarantined: {type: integer}
+        filtered: {type: integer}
+        skipped: {type: integer}
+        rows: {type: integer}
+        removed: {type: integer}
+        stale: {type: integer}
+        late: {type: integer}
+        failed_checks: {type: object, additionalProperties: {type: integer}}
+        matched: {type: object, additionalProperties: {type: integer}}
+        unmatched: {type: object, additionalProperties: {type: integer}}
+        done: {type: array, items: {type: string}}
+        savepoint: {type: [string, "null"]}
+        warnings: {type: array, items: {type: string}}
+    PreviewStep:
+      type: object
+      required: [step, count, rows]
+      properties:
+        step: {type: string}
+        count: {type: integer}
+        rows: {type: array, items: {type: object, additionalProperties: {}}}
+    InvalidRecord:
+      type: object
+      required: [position, rule, error]
+      properties:
+        position: {type: string}
+        rule: {type: string}
+        error: {type: string}
+    Preview:
+      type: object
+      required: [steps, invalid]
+      properties:
+        steps: {type: array, items: {$ref: "#/components/schemas/PreviewStep"}}
+        invalid: {type: array, items: {$ref: "#/components/schemas/InvalidRecord"}}
+    QuarantineReason:
+      type: object
+      required: [count, rule, error, position, first_at, last_at]
+      properties:
+        count: {type: integer}
+        rule: {type: [string, "null"]}
+        error: {type: [string, "null"]}
+        position: {type: [string, "null"]}
+        first_at: {type: [string, "null"], format: date-time}
+        last_at: {type: [string, "null"], format: date-time}
+    Quarantine:
+      type: object
+      required: [table, records, reasons]
+      properties:
+        table: {type: string}
+        records: {type: integer}
+        reasons: {type: array, items: {$ref: "#/components/schemas/QuarantineReason"}}
+    Connection:
+      type: object
+      required: [name, type, address, is_lake_default, healthy, error, checked_at, last_error, last_error_at, flows]
+      properties:
+        name: {type: string, description: "`lake` stands for the lake when that names no connection"}
+        type: {type: string}
+        address: {type: string, description: Without secrets}
+        is_lake_default: {type: boolean}
+        healthy: {type: [boolean, "null"], description: Null until it has been tried}
+        error: {type: [string, "null"], description: Of the last try}
+        checked_at: {type: [string, "null"], format: date-time}
+        last_error: {type: [string, "null"], description: Kept after it has healed}
+        last_error_at: {type: [string, "null"], format: date-time}
+        flows: {type: array, items: {type: string}}
+    ConnectionList:
+      type: object
+      required: [connections]
+      properties:
+        connections: {type: array, items: {$ref: "#/components/schemas/Connection"}}
+    Worker:
+      type: object
+      required: [id, slot, flow, memory]
+      properties:
+        id: {type: string}
+        slot: {type: integer}
+        flow: {type: [string, "null"]}
+        memory: {type: integer}
+    ClusterShare:
+      type: object
+      required: [name, running, waiting, unit_hours]
+      properties:
+        name: {type: string}
+        running: {type: integer}
+        waiting: {type: integer}
+        unit_hours: {type: number}
+    Cluster:
+      type: object
+      required: [name, min_units, max_units, unit_memory, scaling, locked, ray, units, busy, backlog, cpu,
+        unit_hours, error, workers, flows]
+      properties:
+        name: {type: string}
+        min_units: {type: integer}
+        max_units: {type: integer}
+        unit_memory: {type: integer}
+        scaling: {type: string, enum: [low_cost, low_latency, consistent_low_latency, none]}
+        locked: {type: boolean}
+        ray: {type: [string, "null"]}
+        units: {type: integer}
+        busy: {type: integer}
+        backlog: {type: integer}
+        cpu: {type: number, description: From 0 to 1}
+        unit_hours: {type: number}
+        error: {type: [string, "null"]}
+        workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}
+        flows: {type: array, items: {$ref: "#/components/schemas/ClusterShare"}}
+    ClusterList:
+      type: object
+      required: [clusters]
+      properties:
+        clusters: {type: array, items: {$ref: "#/components/schemas/Cluster"}}
+    ClusterEvent:
+      type: object
+      required: [at, type, reason, from_units, to_units, flow, worker]
+      properties:
+        at: {type: string, format: date-time}
+        type: {type: string, enum: [scaled, at_limit, crashed, out_of_memory, hung]}
+        reason: {type: string}
+        from_units: {type: integer}
+        to_units: {type: integer}
+        flow: {type: [string, "null"]}
+        worker: {type: [string, "null"]}
+    ClusterEventList:
+      type: object
+      required: [events]
+      properties:
+        events: {type: array, items: {$ref: "#/components/schemas/ClusterEvent"}}
+    Receiver:
+      type: object
+      required: [index, type, target, waiting, last_sent_at, last_error]
+      properties:
+        index: {type: integer}
+        type: {type: string, enum: [webhook, slack, email]}
+        target: {type: string, description: Without secrets}
+        waiting: {type: integer}
+        last_sent_at: {type: [string, "null"], format: date-time}
+        last_error: {type: [string, "null"]}
+    Notification:
+      description: Also the body that a webhook gets
+      type: object
+      required: [event, flow, flows, at, summary, alert, why]
+      properties:
+        event: {type: string, enum: [delayed, recovered, failed, alert, test]}
+        flow: {type: string}
+        flows: {type: array, items: {type: string}, description: All that it holds up}
+        at: {type: string, format: date-time}
+        summary: {type: string}
+        alert: {type: [string, "null"], description: "delay, silent_for or quarantined"}
+        why: {oneOf: [{$ref: "#/components/schemas/Diagnosis"}, {type: "null"}]}
+    Notifications:
+      type: object
+      required: [receivers, notifications]
+      properties:
+        receivers: {type: array, items: {$ref: "#/components/schemas/Receiver"}}
+        notifications: {type: array, items: {$ref: "#/components/schemas/Notification"}}
+    Report:
+      type: object
+      required: [index, type, target, every_seconds, last_sent_at, last_error]
+      properties:
+        index: {type: integer}
+        type: {type: string, enum: [statsd, otlp, influxdb, cloudwatch]}
+        target: {type: string}
+        every_seconds: {type: number}
+        last_sent_at: {type: [string, "null"], format: date-time}
+        last_error: {type: [string, "null"]}
+    ReportList:
+      type: object
+      required: [reports]
+      properties:
+        reports: {type: array, items: {$ref: "#/components/schemas/Report"}}
+    SearchResult:
+      type: object
+      required: [type, name, id, flow]
+      properties:
+        type: {type: string, enum: [flow, table, connection, cluster]}
+        name: {type: string}
+        id: {type: [string, "null"]}
+        flow: {type: [string, "null"], description: That writes the table}
+    SearchResults:
+      type: object
+      required: [results]
+      properties:
+        results: {type: array, items: {$ref: "#/components/schemas/SearchResult"}}
+    LookupRow:
+      type: object
+      required: [row, as_of]
+      properties:
+        row: {oneOf: [{type: object, additionalProperties: {}}, {type: "null"}]}
+        as_of: {type: [string, "null"], format: date-time}
+    LookupKeys:
+      type: object
+      required: [keys]
+      properties:
+        keys: {type: array, items: {type: array, items: {}}}
+    LookupRows:
+      type: object
+      required: [rows, as_of]
+      properties:
+        rows: {type: array, items: {oneOf: [{type: object, additionalProperties: {}}, {type: "null"}]}}
+        as_of: {type: [string, "null"], format: date-time}
+    Query:
+      type: object
+      required: [sql]
+      properties:
+        sql: {type: string}
+        at: {type: string, description: "A savepoint, a time, or how long ago"}
+    Column:
+      type: object
+      required: [name, type]
+      properties:
+        name: {type: string}
+        type: {type: string}
+    QueryResult:
+      type: object
+      required: [columns, rows, truncated]
+      properties:
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+        rows: {type: array, items: {type: array, items: {type: [string, "null"]}}, description: Values as text}
+        truncated: {type: boolean, description: "There are more than the 1,000 rows here"}
+    TableSummary:
+      type: object
+      required: [name, rows, files, bytes, changed_at, location, metadata_location]
+      properties:
+        name: {type: string}
+        rows: {type: [integer, "null"]}
+        files: {type: [integer, "null"]}
+        bytes: {type: [integer, "null"]}
+        changed_at: {type: [string, "null"], format: date-time}
+        location: {type: string}
+        metadata_location: {type: string}
+    TableList:
+      type: object
+      required: [tables]
+      properties:
+        tables: {type: array, items: {$ref: "#/components/schemas/TableSummary"}}
+    FileHealth:
+      type: object
+      required: [data_files, small_files, delete_files, median_bytes]
+      properties:
+        data_files: {type: integer}
+        small_files: {type: integer, description: Under 16 MiB}
+        delete_files: {type: integer}
+        median_bytes: {type: [integer, "null"]}
+    Table:
+      type: object
+      required: [name, rows, files, bytes, changed_at, location, metadata_location, delta_location, hudi_location,
+        snapshots, savepoints, partition_by, columns, file_health]
+      properties:
+        name: {type: string}
+        rows: {type: [integer, "null"]}
+        files: {type: [integer, "null"]}
+        bytes: {type: [integer, "null"]}
+        changed_at: {type: [string, "null"], format: date-time}
+        location: {type: string}
+        metadata_location: {type: string}
+        delta_location: {type: [string, "null"]}
+        hudi_location: {type: [string, "null"]}
+        snapshots: {type: integer}
+        savepoints: {type: array, items: {type: string}}
+        partition_by: {type: array, items: {type: string}}
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+        file_health: {oneOf: [{$ref: "#/components/schemas/FileHealth"}, {type: "null"}]}
+    Snapshot:
+      type: object
+      required: [id, time, by, rows, files, current, savepoints]
+      properties:
+        id: {type: string}
+        time: {type: string, format: date-time}
+        by: {type: string}
+        rows: {type: [integer, "null"]}
+        files: {type: [integer, "null"]}
+        current: {type: boolean}
+        savepoints: {type: array, items: {type: string}}
+    TableHistory:
+      type: object
+      required: [snapshots]
+      properties:
+        snapshots: {type: array, items: {$ref: "#/components/schemas/Snapshot"}}
+    Finding:
+      type: object
+      required: [message, line, column]
+      properties:
+        message: {type: string}
+        line: {type: [integer, "null"]}
+        column: {type: [integer, "null"]}
+    Findings:
+      type: object
+      required: [ok, errors, warnings]
+      properties:
+        ok: {type: boolean}
+        errors: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+    Applied:
+      type: object
+      required: [ok, dry_run, added, changed, removed, settings]
+      properties:
+        ok: {type: boolean}
+        dry_run: {type: boolean}
+        added: {type: array, items: {type: string}}
+        changed: {type: array, items: {type: string}}
+        removed: {type: array, items: {type: string}}
+        settings: {type: array, items: {type: string}, description: The other sections that differ}
+    Command:
+      type: object
+      required: [command]
+      properties:
+        command: {type: string, description: Such as `table list`}
+        options: {type: object, additionalProperties: {}}
+    CommandResult:
+      type: object
+      required: [exit, stdout, stderr]
+      properties:
+        exit: {type: integer}
+        stdout: {type: string}
+        stderr: {type: string}
