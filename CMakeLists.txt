@@ -50,6 +50,7 @@ target_link_libraries(parsers PUBLIC libraries)
 add_library(core STATIC ${sources})
 target_link_libraries(core PUBLIC parsers)
 
+set_source_files_properties(src/cluster/channel.cc PROPERTIES COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")
 add_executable(freshet src/cli/main.cc)
 target_compile_definitions(freshet PRIVATE FRESHET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(freshet PRIVATE core)
@@ -59,6 +60,9 @@ file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.cc)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE core GTest::gtest_main)
+
+add_executable(simulated_cluster EXCLUDE_FROM_ALL bench/simulated_cluster.cc)
+target_link_libraries(simulated_cluster PRIVATE core)
 
 add_custom_target(fuzzers)
 file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cc)

@@ -6,10 +6,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/units.h"
+
 namespace freshet {
 
+// `setup` is answered by `ready`, and each `request` by some `vitals` and a `result`.
 struct Message {
-  enum class Type : std::uint8_t { setup, request, heartbeat, result };
+  enum class Type : std::uint8_t { setup, ready, request, vitals, result };
   Type type = Type::request;
   std::string body;
 };
@@ -17,5 +20,45 @@ struct Message {
 // False, or nothing, once the other end is gone.
 bool send_message(int socket, const Message& message);
 std::optional<Message> receive_message(int socket);
+bool is_closed(int socket);
+// Whether there is something to receive, or the other end is gone, within that time.
+bool wait_for_input(int socket, Duration limit);
+
+// Both ends must be of one release.
+std::string_view release();
+
+struct WorkerLimits {
+  Bytes memory = 0;
+  Duration hung_after{};
+};
+
+// The statuses with which a worker ends itself at those limits.
+constexpr int kExitOutOfMemory = 86;
+constexpr int kExitHung = 87;
+
+struct WorkerSetup {
+  WorkerLimits limits;
+  std::string lake;  // It holds secrets, which is why it is not among the worker's arguments.
+};
+
+// Of a running task.
+struct Vitals {
+  struct Figures {
+    // Since the last vitals. Waiting for a core counts as CPU, so that a crowded machine does not look idle.
+    std::chrono::microseconds cpu{};
+    Bytes read = 0;
+    Bytes memory = 0;
+    std::int64_t records = 0;  // That are done. Counted only in a task that runs in small batches.
+  };
+  Figures figures;
+  std::string position;  // Of the record in hand, while they go one by one.
+};
+
+constexpr Duration kVitalsEvery{500};
+
+Message setup_message(const WorkerSetup& setup);
+WorkerSetup setup_of(const Message& message);
+Message vitals_message(const Vitals& vitals);
+Vitals vitals_of(const Message& message);
 
 }  // namespace freshet

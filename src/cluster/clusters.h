@@ -17,10 +17,10 @@ class Clusters {
   // Runs that flow's tasks on that cluster. It must not outlive this.
   virtual std::unique_ptr<Executor> executor_for(const std::string& cluster, const std::string& flow) = 0;
   // Takes new definitions. No running task is ended.
-  virtual void apply(const std::map<std::string, Cluster>& /*definitions*/) {}
-  virtual std::map<std::string, ClusterLoad> loads() { return {}; }
+  virtual void apply(const std::map<std::string, Cluster>& definitions) = 0;
+  virtual std::map<std::string, ClusterLoad> loads() = 0;
   // Those since the last call, or the newest of them if they are very many.
-  virtual std::vector<ClusterEvent> take_events() { return {}; }
+  virtual std::vector<ClusterEvent> take_events() = 0;
 };
 
 std::unique_ptr<Clusters> make_clusters(const std::map<std::string, Cluster>& definitions, const LakeDefinition& lake);

@@ -9,13 +9,14 @@
 
 namespace freshet {
 
-// Runs tasks on workers. Safe to share between threads; a free unit goes to the task that has waited longest.
+// Runs tasks on workers. Safe to share between threads; flows share a cluster's units fairly.
 class Executor {
  public:
   // Is told of source bytes as they are read, from any thread.
   using OnProgress = std::function<void(Bytes)>;
 
   virtual ~Executor() = default;
+  // That the flow can hope to get now.
   [[nodiscard]] virtual int units() const = 0;
   // A result for each request, in order. A task whose worker dies is run again.
   virtual std::vector<Result<TaskResult>> run(const std::vector<TaskRequest>& requests, const std::stop_token& stop,

@@ -1,15 +1,8 @@
-#include <sched.h>
-
 #include "config/options.h"
 #include "model/location.h"
 
 namespace freshet::config {
 namespace {
-
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 struct LakeOptions : LakeDefinition {
   bool names_catalog = false;
@@ -57,19 +50,6 @@ Reader<LakeOptions> lake_reader(const Context& context) {
   });
 }
 
-Reader<Cluster> clusters_reader() {
-  using T = Cluster;
-  auto cluster = object<T>("Cluster", {
-                                          key<T>("max_units", integer(1, 4096), &T::max_units,
-                                                 "The most workers at one time. Default: one for each core."),
-                                      });
-  return object<T>("Clusters", {
-                                   key<T>(
-                                       "default", std::move(cluster), [](T& into, T value) { into = std::move(value); },
-                                       "The worker processes on this machine."),
-                               });
-}
-
 Reader<std::vector<Flow>> flows_reader(const Context& context) {
   auto named = map_of<Targeted>(flow_reader(context));
   return then<std::vector<Flow>>(
@@ -106,15 +86,14 @@ Reader<Project> project_reader(Context& context) {
       {
           key<T>("connections", connections_reader(), set_connections, "Outside services, by a name that flows use."),
           key<T>("lake", lake_reader(context), set_lake, "Where tables are kept.").otherwise("{}"),
-          key<T>(
-              "clusters", clusters_reader(), [](T& into, Cluster own) { into.clusters["default"] = std::move(own); },
-              "Pools of workers."),
+          key<T>("clusters", clusters_reader(), &T::clusters,
+                 "Pools of workers, by a name that flows use. One is `default`.")
+              .otherwise("{}"),
           key<T>("flows", flows_reader(context), &T::flows, "Each moves one source into one table.").required(),
       });
-  return then<T>(std::move(project), [&](T value) {
+  return then<T>(with_checked_clusters(std::move(project)), [&](T value) {
     value.folder = context.folder;
     value.connections = context.connections;
-    if (value.clusters["default"].max_units == 0) value.clusters["default"].max_units = usable_cores();
     return value;
   });
 }

@@ -19,6 +19,7 @@ struct Cluster {
   Scaling scaling = Scaling::low_latency;
   bool locked = false;
   std::string ray;  // The address of Ray's head; empty for processes on this machine.
+  Duration hung_after{};
 };
 
 // A cluster at one moment.
@@ -36,6 +37,7 @@ struct ClusterLoad {
   };
 
   int units = 0;
+  int starting = 0;  // Of the units: those whose workers are not ready yet.
   int busy = 0;
   int backlog = 0;       // Tasks that wait for a unit.
   double cpu = 0;        // From 0 to 1: the units' average over the last few seconds.

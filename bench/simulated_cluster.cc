@@ -1,0 +1,173 @@
+// How many units one coordinator keeps busy. The coordinator, the pool, the messages, the catalog and the commits are
+// real; the source is endless, and each worker sleeps through its task.
+//
+// usage: simulated_cluster PROJECT SECONDS. Prints the mean of busy units, and the commits per second.
+#include <sys/socket.h>
+
+#include <atomic>
+#include <iostream>
+#include <thread>
+
+#include "base/ids.h"
+#include "base/text.h"
+#include "cli/workspace.h"
+#include "cluster/channel.h"
+#include "cluster/child_process.h"
+#include "cluster/clusters.h"
+#include "cluster/launcher.h"
+#include "flow/coordinator.h"
+#include "model/wire.h"
+
+namespace freshet {
+namespace {
+
+// A task is about 300 MB of the benchmarks' events: two seconds of a real worker, and one file.
+constexpr int kVitalsPerTask = 4;
+constexpr std::int64_t kTaskRecords = 500'000;
+constexpr Bytes kTaskSize = 300'000'000;
+constexpr Bytes kFileSize = 40 * kMiB;
+constexpr int kColumns = 20;
+
+TaskResult result_of(const IngestRequest& request) {
+  TaskResult result{
+      .flow = request.flow.name, .stage = "ingest", .outcomes = {RangeOutcome{}}, .wrote = !request.sample};
+  for (int column = 0; column < kColumns; ++column) result.output.push_back({text("c{}", column), Kind::string});
+  if (request.sample) return result;
+  DataFile file{text("{}/data/{}.parquet", request.table.location, random_uuid()), kTaskRecords, kFileSize};
+  for (const Field& field : request.table.schema) {
+    file.column_sizes[field.id] = kFileSize / kColumns;
+    file.value_counts[field.id] = kTaskRecords;
+    file.null_counts[field.id] = 0;
+    file.lower_bounds[field.id] = file.upper_bounds[field.id] = file.path.substr(file.path.size() - 24, 16);
+  }
+  result.files = {file};
+  result.counts = {.read = kTaskRecords, .written = kTaskRecords, .rows = kTaskRecords, .bytes = kTaskSize};
+  return result;
+}
+
+struct Tally final : Observer {
+  Result<void> committed(const std::string& /*flow*/) override {
+    ++commits;
+    return {};
+  }
+  void sync_finished(const SyncRecord& sync) override {
+    if (sync.error && !sync.was_stopped) ++failures;
+  }
+
+  std::atomic<std::int64_t> busy_steps = 0;  // Each lasts kVitalsEvery.
+  std::atomic<std::int64_t> commits = 0;
+  std::atomic<int> failures = 0;
+};
+
+void work(const Descriptor& socket, Tally& tally) {
+  receive_message(socket.get());
+  send_message(socket.get(), {Message::Type::ready, text("{} simulated-{}", release(), socket.get())});
+  while (const auto message = receive_message(socket.get())) {
+    const auto request = std::get<IngestRequest>(from_message<TaskRequest>(message->body).value());
+    for (int step = 0; step < kVitalsPerTask && !request.sample; ++step) {
+      std::this_thread::sleep_for(kVitalsEvery);
+      if (!send_message(socket.get(), vitals_message({{kVitalsEvery, kTaskSize / kVitalsPerTask}}))) return;
+      ++tally.busy_steps;
+    }
+    send_message(socket.get(), {Message::Type::result, to_message(Result<TaskResult>(result_of(request)))});
+  }
+}
+
+class SimulatedLink final : public WorkerLink {
+ public:
+  SimulatedLink(SocketPair ends, Tally& tally)
+      : socket_(std::move(ends.ours)), thread_(work, std::move(ends.theirs), std::ref(tally)) {}
+  [[nodiscard]] int socket() const override { return socket_.get(); }
+  Ending end() override {
+    socket_ = Descriptor();
+    return {};
+  }
+
+ private:
+  Descriptor socket_;
+  std::jthread thread_;
+};
+
+class SimulatedLauncher final : public Launcher {
+ public:
+  explicit SimulatedLauncher(Tally& tally) : tally_(tally) {}
+  Result<std::unique_ptr<WorkerLink>> launch(const std::stop_token& /*stop*/) override {
+    TRY_ASSIGN(SocketPair ends, make_socket_pair(SOCK_STREAM));
+    return std::make_unique<SimulatedLink>(std::move(ends), tally_);
+  }
+
+ private:
+  Tally& tally_;
+};
+
+// A topic with a partition for each shard.
+class EndlessSource final : public Source {
+ public:
+  explicit EndlessSource(int shards) : position_{.topic = "simulated", .offsets = std::vector<std::int64_t>(shards)} {}
+
+  Result<void> look(const Position& /*from*/, const std::string& /*table*/, const std::stop_token& /*stop*/) override {
+    return {};
+  }
+  [[nodiscard]] bool has_work() const override { return true; }
+  [[nodiscard]] Bytes backlog_size(Bytes /*record_size*/) const override { return 1024 * kGiB; }
+  Result<Pending> pending(Bytes /*record_size*/) override { return {}; }
+  [[nodiscard]] const std::vector<Error>& notices() const override { return notices_; }
+
+  Result<Plan> plan(const PlanLimits& /*limits*/) override {
+    Plan plan{.size = std::ssize(position_.offsets) * kTaskSize};
+    for (const std::int64_t offset : position_.offsets) {
+      plan.shards.push_back({KafkaRange{static_cast<int>(plan.shards.size()), offset, offset + kTaskRecords}});
+    }
+    return plan;
+  }
+
+  Result<Progress> advance(const std::vector<Range>& ranges, const std::vector<RangeOutcome>& /*outcomes*/) override {
+    Progress progress;
+    for (const Range& range : ranges) {
+      const auto [partition, begin, end] = std::get<KafkaRange>(range);
+      progress.spans.push_back({std::to_string(partition), begin, end});
+      position_.offsets[partition] = end;
+    }
+    progress.position = position_;
+    return progress;
+  }
+
+ private:
+  KafkaPosition position_;
+  std::vector<Error> notices_;
+};
+
+Result<void> simulate(const std::string& folder, std::chrono::seconds length) {
+  TRY_ASSIGN(auto file, config::load_project(folder));
+  const cli::Workspace workspace(std::move(file));
+  const Project& project = workspace.project;
+  Tally tally;
+  const auto clusters = make_clusters(project.clusters, project.lake,
+                                      [&](const Cluster&) { return std::make_unique<SimulatedLauncher>(tally); });
+  std::stop_source stop;
+  Coordinator coordinator(project, workspace.lake, *clusters, workspace.control, tally, stop.get_token(),
+                          [](const Flow& flow) { return std::make_unique<EndlessSource>(flow.shards.value_or(1)); });
+  const std::jthread running([&] { coordinator.run(); });
+  while (tally.commits < std::ssize(project.flows) && tally.failures == 0) std::this_thread::sleep_for(Duration(10));
+  tally.commits = tally.busy_steps = 0;
+  std::this_thread::sleep_for(length);
+  const double busy = std::chrono::duration<double>(kVitalsEvery * tally.busy_steps.load()) / length;
+  const double commits = static_cast<double>(tally.commits) / static_cast<double>(length.count());
+  stop.request_stop();
+  if (tally.failures > 0) return fail(Fault::internal, "a sync failed");
+  std::cout << busy << ' ' << commits << '\n';
+  return {};
+}
+
+}  // namespace
+}  // namespace freshet
+
+int main(int count, char** words) try {
+  const std::vector<std::string> arguments(words, words + count);
+  const auto done = freshet::simulate(arguments.at(1), std::chrono::seconds(std::stoi(arguments.at(2))));
+  if (!done) std::cerr << freshet::describe(done.error()) << '\n';
+  return done ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}

@@ -1,0 +1,52 @@
+// How many units a cluster should have.
+#pragma once
+
+#include <deque>
+
+#include "model/cluster.h"
+
+namespace freshet {
+
+struct Demand {
+  int units = 0;  // The present size.
+  int busy = 0;
+  int backlog = 0;
+  double cores = 0;  // In use, on average over kCpuPeriod.
+  // The most tasks, running or waiting, and the most `cores` within kCalmPeriod.
+  int peak_tasks = 0;
+  double peak_cores = 0;
+};
+
+constexpr Duration kCpuPeriod = std::chrono::seconds(5);
+constexpr Duration kCalmPeriod = std::chrono::seconds(10);
+
+struct Wish {
+  int units = 0;
+  int unbounded = 0;   // More than `units` if the cluster may not grow as far as it would.
+  std::string reason;  // For a change, or for that wish.
+};
+
+Wish wanted_units(const Cluster& cluster, const Demand& demand);
+
+// Remembers the last few seconds. Times are on any clock that does not go back.
+class DemandWindow {
+ public:
+  void add_cpu(Duration now, std::chrono::microseconds used);
+  // Completes `demand` from its `busy` and `backlog`, which count as held until the next call.
+  Demand observe(Duration now, Demand demand);
+
+ private:
+  struct Step {
+    Duration start;
+    std::chrono::microseconds cpu{};
+    int tasks = 0;
+    double cores = 0;
+  };
+
+  Step& step_at(Duration now);
+
+  std::deque<Step> steps_;
+  int tasks_ = 0;
+};
+
+}  // namespace freshet
