@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bench import workload
+from bench.clusters import coordinator, ray, units
 from bench.files import files, steps
 from bench.formats import avro, csv
 from bench.kafka import kafka
@@ -14,7 +15,10 @@ from bench.mirrors import mirrors
 from bench.upserts import upserts
 from tools.jars import CACHE
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (files, steps, memory, kafka, csv, avro, upserts, mirrors)}
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (files, steps, memory, kafka, csv, avro, upserts, mirrors, units, ray, coordinator)
+}
 
 
 def main() -> None:

@@ -6,9 +6,11 @@
 
 #include <atomic>
 #include <iostream>
+#include <mutex>
 #include <thread>
 
 #include "base/ids.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/workspace.h"
 #include "cluster/channel.h"
@@ -28,24 +30,49 @@ constexpr Bytes kTaskSize = 300'000'000;
 constexpr Bytes kFileSize = 40 * kMiB;
 constexpr int kColumns = 20;
 
+constexpr std::string_view kAnyName = "00000000-0000-0000-0000-000000000000";
+
 TaskResult result_of(const IngestRequest& request) {
   TaskResult result{
       .flow = request.flow.name, .stage = "ingest", .outcomes = {RangeOutcome{}}, .wrote = !request.sample};
   for (int column = 0; column < kColumns; ++column) result.output.push_back({text("c{}", column), Kind::string});
   if (request.sample) return result;
-  DataFile file{text("{}/data/{}.parquet", request.table.location, random_uuid()), kTaskRecords, kFileSize};
+  DataFile file{text("{}/data/{}.parquet", request.table.location, kAnyName), kTaskRecords, kFileSize};
   for (const Field& field : request.table.schema) {
     file.column_sizes[field.id] = kFileSize / kColumns;
     file.value_counts[field.id] = kTaskRecords;
     file.null_counts[field.id] = 0;
-    file.lower_bounds[field.id] = file.upper_bounds[field.id] = file.path.substr(file.path.size() - 24, 16);
+    file.lower_bounds[field.id] = file.upper_bounds[field.id] = kAnyName.substr(0, 16);
   }
   result.files = {file};
   result.counts = {.read = kTaskRecords, .written = kTaskRecords, .rows = kTaskRecords, .bytes = kTaskSize};
   return result;
 }
 
-struct Tally final : Observer {
+// Real workers have cores of their own, so these should take little of the coordinator's. A commit's requests all end
+// alike, with its stream time and its table, and only the first of them is decoded.
+class Answers {
+ public:
+  std::string to(const std::string& request) {
+    std::unique_lock lock(mutex_);
+    std::string& known = by_ending_[request.substr(request.rfind("stream_time"))];
+    if (known.empty()) {
+      known = to_message(
+          Result<TaskResult>(result_of(std::get<IngestRequest>(from_message<TaskRequest>(request).value()))));
+    }
+    std::string answer = known;
+    lock.unlock();
+    if (const auto name = answer.find(kAnyName); name != std::string::npos)
+      answer.replace(name, kAnyName.size(), random_uuid());
+    return answer;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::string> by_ending_;
+};
+
+struct Simulation final : Observer {
   Result<void> committed(const std::string& /*flow*/) override {
     ++commits;
     return {};
@@ -54,29 +81,31 @@ struct Tally final : Observer {
     if (sync.error && !sync.was_stopped) ++failures;
   }
 
+  Answers answers;
   std::atomic<std::int64_t> busy_steps = 0;  // Each lasts kVitalsEvery.
   std::atomic<std::int64_t> commits = 0;
   std::atomic<int> failures = 0;
 };
 
-void work(const Descriptor& socket, Tally& tally) {
+void work(const Descriptor& socket, Simulation& simulation) {
   receive_message(socket.get());
   send_message(socket.get(), {Message::Type::ready, text("{} simulated-{}", release(), socket.get())});
   while (const auto message = receive_message(socket.get())) {
-    const auto request = std::get<IngestRequest>(from_message<TaskRequest>(message->body).value());
-    for (int step = 0; step < kVitalsPerTask && !request.sample; ++step) {
+    const std::string answer = simulation.answers.to(message->body);
+    const bool is_sample = !answer.contains(".parquet");
+    for (int step = 0; step < kVitalsPerTask && !is_sample; ++step) {
       std::this_thread::sleep_for(kVitalsEvery);
       if (!send_message(socket.get(), vitals_message({{kVitalsEvery, kTaskSize / kVitalsPerTask}}))) return;
-      ++tally.busy_steps;
+      ++simulation.busy_steps;
     }
-    send_message(socket.get(), {Message::Type::result, to_message(Result<TaskResult>(result_of(request)))});
+    send_message(socket.get(), {Message::Type::result, answer});
   }
 }
 
 class SimulatedLink final : public WorkerLink {
  public:
-  SimulatedLink(SocketPair ends, Tally& tally)
-      : socket_(std::move(ends.ours)), thread_(work, std::move(ends.theirs), std::ref(tally)) {}
+  SimulatedLink(SocketPair ends, Simulation& simulation)
+      : socket_(std::move(ends.ours)), thread_(work, std::move(ends.theirs), std::ref(simulation)) {}
   [[nodiscard]] int socket() const override { return socket_.get(); }
   Ending end() override {
     socket_ = Descriptor();
@@ -90,14 +119,14 @@ class SimulatedLink final : public WorkerLink {
 
 class SimulatedLauncher final : public Launcher {
  public:
-  explicit SimulatedLauncher(Tally& tally) : tally_(tally) {}
+  explicit SimulatedLauncher(Simulation& simulation) : simulation_(simulation) {}
   Result<std::unique_ptr<WorkerLink>> launch(const std::stop_token& /*stop*/) override {
     TRY_ASSIGN(SocketPair ends, make_socket_pair(SOCK_STREAM));
-    return std::make_unique<SimulatedLink>(std::move(ends), tally_);
+    return std::make_unique<SimulatedLink>(std::move(ends), simulation_);
   }
 
  private:
-  Tally& tally_;
+  Simulation& simulation_;
 };
 
 // A topic with a partition for each shard.
@@ -138,23 +167,25 @@ class EndlessSource final : public Source {
 };
 
 Result<void> simulate(const std::string& folder, std::chrono::seconds length) {
+  set_log_style(LogStyle::command);
   TRY_ASSIGN(auto file, config::load_project(folder));
   const cli::Workspace workspace(std::move(file));
   const Project& project = workspace.project;
-  Tally tally;
+  Simulation simulation;
   const auto clusters = make_clusters(project.clusters, project.lake,
-                                      [&](const Cluster&) { return std::make_unique<SimulatedLauncher>(tally); });
+                                      [&](const Cluster&) { return std::make_unique<SimulatedLauncher>(simulation); });
   std::stop_source stop;
-  Coordinator coordinator(project, workspace.lake, *clusters, workspace.control, tally, stop.get_token(),
+  Coordinator coordinator(project, workspace.lake, *clusters, workspace.control, simulation, stop.get_token(),
                           [](const Flow& flow) { return std::make_unique<EndlessSource>(flow.shards.value_or(1)); });
   const std::jthread running([&] { coordinator.run(); });
-  while (tally.commits < std::ssize(project.flows) && tally.failures == 0) std::this_thread::sleep_for(Duration(10));
-  tally.commits = tally.busy_steps = 0;
+  while (simulation.commits < std::ssize(project.flows) && simulation.failures == 0)
+    std::this_thread::sleep_for(Duration(10));
+  simulation.commits = simulation.busy_steps = 0;
   std::this_thread::sleep_for(length);
-  const double busy = std::chrono::duration<double>(kVitalsEvery * tally.busy_steps.load()) / length;
-  const double commits = static_cast<double>(tally.commits) / static_cast<double>(length.count());
+  const double busy = std::chrono::duration<double>(kVitalsEvery * simulation.busy_steps.load()) / length;
+  const double commits = static_cast<double>(simulation.commits) / static_cast<double>(length.count());
   stop.request_stop();
-  if (tally.failures > 0) return fail(Fault::internal, "a sync failed");
+  if (simulation.failures > 0) return fail(Fault::internal, "a sync failed");
   std::cout << busy << ' ' << commits << '\n';
   return {};
 }

@@ -17,19 +17,20 @@ ON_RAY = {"ray": "127.0.0.1:6379", "max_units": 2}
 
 
 @pytest.mark.parametrize(
-    ("cluster", "flow", "words"),
+    ("options", "flow", "words"),
     [
         ({"min_units": 3, "max_units": 2}, {}, "`min_units` (3) is more than `max_units` (2)"),
         ({"ray": "head", "max_units": 2}, {}, "host:port"),
         ({"ray": "127.0.0.1:6379"}, {}, "needs `max_units`"),
         ({"scaling": "low_latancy"}, {}, "low_latency"),
+        ({}, {"cluster": "bgi"}, "there is no cluster 'bgi'; `clusters` has 'big', 'default'"),
         (ON_RAY, {}, "cannot reach the lake"),
         (ON_RAY, {"lake": S3_LAKE}, "cannot reach the source"),
     ],
 )
-def test_check_refuses_a_cluster_that_cannot_work(project, cluster, flow, words):
-    project.configure(cluster="big", **flow)
-    set_clusters(project, big=cluster)
+def test_check_refuses_a_cluster_that_cannot_work(project, options, flow, words):
+    project.configure(**{"cluster": "big", **flow})
+    set_clusters(project, big=options)
     assert words in project.run("check", status=2)
 
 
@@ -85,3 +86,12 @@ def test_min_units_stay_warm_and_are_replaced(project):
         first.kill()
         wait_until(lambda: len(workers := workers_of(server)) == 2 and first not in workers)
         assert second.status() != psutil.STATUS_ZOMBIE
+
+
+def test_a_remote_worker_keeps_its_caches_out_of_the_project(project, tmp_path):
+    project.configure(to={"key": ["id"]})
+    project.environment["FRESHET_WORKER_CACHE"] = str(tmp_path / "node")
+    project.feed(numbered(0, 3))
+    project.feed(numbered(2, 5))
+    assert project.ids() == list(range(5))
+    assert list(tmp_path.glob("node/**/*.keys")) and not list(project.folder.glob(".freshet/**/*.keys"))

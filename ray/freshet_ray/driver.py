@@ -23,11 +23,11 @@ CONNECT_SECONDS = 10
 
 
 class Driver:
-    def __init__(self, program: str, unit_memory: int) -> None:
+    def __init__(self, program: str) -> None:
         cloudpickle.register_pickle_by_value(unit)
         self.program = program
-        self.bundle = {"CPU": 1, "memory": unit_memory}
-        self.actors = ray.remote(num_cpus=1, memory=unit_memory, enable_task_events=False)(unit.FreshetUnit)
+        # No memory is asked for: the autoscaler would then start no machine of a type that does not declare its own.
+        self.actors = ray.remote(num_cpus=1, enable_task_events=False)(unit.FreshetUnit)
         self.units = 0
         self.changed = asyncio.Event()
 
@@ -53,7 +53,7 @@ class Driver:
         while await self.changed.wait():
             await asyncio.sleep(0.2)  # Units come and go in bursts.
             self.changed.clear()
-            request_resources(bundles=[self.bundle] * self.units)
+            request_resources(num_cpus=self.units)
 
 
 def join(address: str) -> None:
@@ -67,7 +67,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--address", required=True)
     parser.add_argument("--program", required=True)
-    parser.add_argument("--unit-memory", type=int, required=True)
     arguments = parser.parse_args()
     control = socket.socket(fileno=sys.stdin.fileno())
     try:
@@ -77,7 +76,7 @@ def main() -> int:
         return 1
     control.send(b"ready")
     try:
-        asyncio.run(Driver(arguments.program, arguments.unit_memory).serve(control))
+        asyncio.run(Driver(arguments.program).serve(control))
     finally:
-        request_resources(bundles=[])  # A request outlives the job that made it.
+        request_resources(num_cpus=0)  # A request outlives the job that made it.
     return 0

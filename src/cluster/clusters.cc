@@ -107,7 +107,7 @@ void allow_many_sockets() {
 
 std::unique_ptr<Clusters> make_clusters(const std::map<std::string, Cluster>& definitions, const LakeDefinition& lake) {
   return make_clusters(definitions, lake, [](const Cluster& cluster) {
-    return cluster.ray.empty() ? make_local_launcher() : make_ray_launcher(cluster);
+    return cluster.ray.empty() ? make_local_launcher() : make_ray_launcher(cluster.ray);
   });
 }
 

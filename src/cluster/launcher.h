@@ -34,7 +34,7 @@ class Launcher {
 };
 
 std::unique_ptr<Launcher> make_local_launcher();
-std::unique_ptr<Launcher> make_ray_launcher(const Cluster& cluster);
+std::unique_ptr<Launcher> make_ray_launcher(const std::string& address);
 
 class Clusters;
 struct LakeDefinition;

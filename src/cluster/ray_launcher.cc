@@ -30,7 +30,8 @@ bool send_sockets(int socket, const std::array<int, 2>& sockets) {
   char byte = 'w';
   iovec data{&byte, 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof sockets)> control{};
-  const msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  const msghdr message{
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
   cmsghdr* header = CMSG_FIRSTHDR(&message);
   *header = {.cmsg_len = CMSG_LEN(sizeof sockets), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
   std::memcpy(CMSG_DATA(header), sockets.data(), sizeof sockets);
@@ -58,7 +59,7 @@ class RayLink final : public WorkerLink {
 
 class RayLauncher final : public Launcher {
  public:
-  explicit RayLauncher(Cluster cluster) : cluster_(std::move(cluster)) {}
+  explicit RayLauncher(std::string address) : address_(std::move(address)) {}
   ~RayLauncher() override { end_driver(10s); }
 
   Result<std::unique_ptr<WorkerLink>> launch(const std::stop_token& stop) override {
@@ -83,20 +84,18 @@ class RayLauncher final : public Launcher {
   Result<void> start_driver(const std::stop_token& stop) {
     std::error_code ignored;
     const std::string program = std::filesystem::read_symlink("/proc/self/exe", ignored);
-    auto driver = ChildProcess::start(kDriver,
-                                      {kDriver, "--address=" + cluster_.ray, "--program=" + program,
-                                       text("--unit-memory={}", cluster_.unit_memory)},
-                                      SOCK_SEQPACKET);
+    auto driver =
+        ChildProcess::start(kDriver, {kDriver, "--address=" + address_, "--program=" + program}, SOCK_SEQPACKET);
     if (!driver) {
       return invalid("cannot run `{}` ({}); install it on PATH with `pip install ./ray` in Freshet's source", kDriver,
                      driver.error().message);
     }
     const int socket = driver_.emplace(*std::move(driver)).socket.get();
     const std::stop_callback interrupt(stop, [socket] { shutdown(socket, SHUT_RDWR); });
-    if (!wait_for_input(socket, 2min)) return fail(Fault::transient, "Ray at {} does not answer", cluster_.ray);
+    if (!wait_for_input(socket, 2min)) return fail(Fault::transient, "Ray at {} does not answer", address_);
     const std::string answer = receive_packet(socket);
     if (answer == "ready") return {};
-    return fail(Fault::transient, "cannot join Ray at {}: {}", cluster_.ray,
+    return fail(Fault::transient, "cannot join Ray at {}: {}", address_,
                 answer.empty() ? text("`{}` ended without a word", kDriver) : excerpt(answer, 400));
   }
 
@@ -105,7 +104,7 @@ class RayLauncher final : public Launcher {
     driver_.reset();
   }
 
-  Cluster cluster_;
+  std::string address_;
   std::mutex mutex_;
   std::optional<ChildProcess> driver_;
   Result<void> started_;
@@ -114,6 +113,8 @@ class RayLauncher final : public Launcher {
 
 }  // namespace
 
-std::unique_ptr<Launcher> make_ray_launcher(const Cluster& cluster) { return std::make_unique<RayLauncher>(cluster); }
+std::unique_ptr<Launcher> make_ray_launcher(const std::string& address) {
+  return std::make_unique<RayLauncher>(address);
+}
 
 }  // namespace freshet

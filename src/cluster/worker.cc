@@ -30,8 +30,7 @@ Result<std::unique_ptr<Worker>> Worker::start(Launcher& launcher, const WorkerSe
     if (send_message(socket, setup_message(setup))) ready = receive_message(socket);
   }
   if (!ready && !worker->is_gone()) {
-    return fail(Fault::transient, "none was ready within {}; each needs a free core and {} of memory",
-                format_duration(patience), format_size(setup.limits.memory));
+    return fail(Fault::transient, "none was ready within {}; is a core free for it?", format_duration(patience));
   }
   if (!ready) return fail(Fault::transient, "{}", worker->end().how);
   const std::vector<std::string> words = split(ready->body, ' ');
@@ -76,7 +75,8 @@ Death Worker::end() {
   if (is_silent_) return death(hung, text("hung, with no sign of life for {}", format_duration(longest_silence())));
   if (!lost.empty()) return death(place_lost, lost);
   if (status == kExitOutOfMemory) return death(memory, text("past `unit_memory`, {}", format_size(limits_.memory)));
-  if (status == kExitHung) return death(hung, text("hung, with no progress for {}", format_duration(limits_.hung_after)));
+  if (status == kExitHung)
+    return death(hung, text("hung, with no progress for {}", format_duration(limits_.hung_after)));
   return death(crash, status < 0 ? text("killed by signal {}", -status) : text("exit status {}", status));
 }
 

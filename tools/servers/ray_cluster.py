@@ -64,7 +64,7 @@ def offline_environment(home: Path) -> dict[str, str]:
 
 @contextlib.contextmanager
 def running_ray(nodes: int) -> Iterator[RayCluster]:
-    """The nodes are given no cloud keys."""
+    """A head, which runs no worker, and further nodes of two CPUs. None is given cloud keys."""
     # Not the caller's folder: Ray's sockets go in it, and their paths must be short.
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:
         home = Path(folder)
