@@ -27,7 +27,7 @@ add_library(libraries INTERFACE)
 target_include_directories(libraries SYSTEM INTERFACE ${LIBRARIES_INCLUDE_DIR} ${DUCKDB_INCLUDE_DIR})
 target_compile_definitions(libraries INTERFACE SPDLOG_COMPILED_LIB SPDLOG_SHARED_LIB SPDLOG_FMT_EXTERNAL
                                                SIMDJSON_THREADS_ENABLED=1 JSON_USE_IMPLICIT_CONVERSIONS=0)
-foreach(name arrow parquet duckdb rdkafka simdjson utf8proc iconv crypto xxhash z sqlite3 yaml-cpp spdlog fmt curl
+foreach(name arrow parquet duckdb rdkafka simdjson utf8proc iconv ssl crypto xxhash z sqlite3 yaml-cpp spdlog fmt curl
              pq roaring thrift
              aws-cpp-sdk-core aws-cpp-sdk-s3 aws-crt-cpp aws-checksums aws-c-common
              protobuf absl_log_internal_check_op absl_log_internal_message absl_log_internal_nullguard absl_status)
@@ -51,6 +51,13 @@ add_library(core STATIC ${sources})
 target_link_libraries(core PUBLIC parsers)
 
 set_source_files_properties(src/cluster/channel.cc PROPERTIES COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")
+# The API's description, as a string literal.
+file(READ src/server/openapi.yaml description)
+file(CONFIGURE OUTPUT generated/openapi.inc CONTENT "R\"yaml(@description@)yaml\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/server/openapi.yaml)
+set_source_files_properties(src/server/openapi.cc PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_BINARY_DIR}/generated)
+set_source_files_properties(src/server/routes.cc PROPERTIES COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")
+
 add_executable(freshet src/cli/main.cc)
 target_compile_definitions(freshet PRIVATE FRESHET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(freshet PRIVATE core)

@@ -42,6 +42,13 @@ Result<Sqlite::Rows> run(sqlite3* database, const std::string& sql, const std::v
   return result;
 }
 
+Result<Sqlite::Rows> run_all(sqlite3* database, const std::string& script) {
+  if (sqlite3_exec(database, text("BEGIN IMMEDIATE; {} COMMIT", script).c_str(), nullptr, nullptr, nullptr) !=
+      SQLITE_OK)
+    return failure(database);
+  return {};
+}
+
 }  // namespace
 
 Result<Sqlite::Rows> Sqlite::read(const std::string& sql, const std::vector<Parameter>& parameters) const {
@@ -51,6 +58,15 @@ Result<Sqlite::Rows> Sqlite::read(const std::string& sql, const std::vector<Para
 }
 
 Result<Sqlite::Rows> Sqlite::write(const std::string& sql, const std::vector<Parameter>& parameters) const {
+  return use([&](sqlite3* database) { return run(database, sql, parameters); });
+}
+
+Result<void> Sqlite::write_all(const std::string& script) const {
+  TRY(use([&](sqlite3* database) { return run_all(database, script); }));
+  return {};
+}
+
+Result<Sqlite::Rows> Sqlite::use(const std::function<Result<Rows>(sqlite3*)>& action) const {
   constexpr int kBusyMillis = 30'000;
   Handle<sqlite3, sqlite3_close> database;
   const int opened = sqlite3_open(path_.c_str(), std::out_ptr(database));
@@ -60,13 +76,9 @@ Result<Sqlite::Rows> Sqlite::write(const std::string& sql, const std::vector<Par
   TRY_ASSIGN(const Rows stored, within(path_, run(database.get(), "PRAGMA user_version", {})));
   const int version = parse_number<int>(stored.rows.at(0).at(0).value_or("")).value_or(0);
   if (version > version_) return invalid("{} was written by a newer Freshet; upgrade this one", path_);
-  if (version < version_) {
-    const std::string script = text("BEGIN IMMEDIATE; {}; PRAGMA user_version = {}; COMMIT", setup_, version_);
-    if (sqlite3_exec(database.get(), script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
-      return within<Rows>(path_, failure(database.get()));
-    }
-  }
-  return within(path_, run(database.get(), sql, parameters));
+  if (version < version_)
+    TRY(within(path_, run_all(database.get(), text("{}; PRAGMA user_version = {};", setup_, version_))));
+  return within(path_, action(database.get()));
 }
 
 }  // namespace freshet

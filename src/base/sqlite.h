@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,8 @@
 #include <vector>
 
 #include "base/result.h"
+
+struct sqlite3;
 
 namespace freshet {
 
@@ -30,7 +33,12 @@ class Sqlite {
   [[nodiscard]] Result<Rows> read(const std::string& sql, const std::vector<Parameter>& parameters = {}) const;
   [[nodiscard]] Result<Rows> write(const std::string& sql, const std::vector<Parameter>& parameters = {}) const;
 
+  // Several statements, each ended by a semicolon: all or none.
+  [[nodiscard]] Result<void> write_all(const std::string& script) const;
+
  private:
+  [[nodiscard]] Result<Rows> use(const std::function<Result<Rows>(sqlite3*)>& action) const;
+
   std::string path_;
   std::string setup_;
   int version_;

@@ -94,7 +94,7 @@ void print_json(const Findings& findings) {
 }  // namespace
 
 Exit check(const Options& options) {
-  if (const auto file = config::load_project(options.folder); !file && options.json) {
+  if (const auto file = config::load_project(options.folder, options.draft); !file && options.json) {
     print_json({.errors = {file.error()}});
     return Exit::usage;
   }

@@ -1,8 +1,11 @@
 // The commands. Each prints its own output, and returns the exit status.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <utility>
 
 namespace freshet::cli {
 
@@ -26,20 +29,33 @@ struct Options {
   bool once = false;
   bool connect = false;
   int rows = 5;
+  bool watch = false;
+  bool dry_run = false;
+  std::string server;
+  std::string token;
+  std::string ca_file;
+  std::string draft;       // Read in place of freshet.yaml.
+  bool is_served = false;  // For a request to a server, whose sender may have no account on its machine.
 };
 
+Exit apply(const Options& options);
 Exit audit(const Options& options);
 Exit check(const Options& options);
+Exit connections(const Options& options);
 Exit demo(const Options& options);
+Exit errors(const Options& options);
 Exit ingest(const Options& options);
 Exit init(const Options& options);
+Exit pause(const Options& options);
 Exit preview(const Options& options);
 Exit quarantine_list(const Options& options);
 Exit quarantine_retry(const Options& options);
 Exit query(const Options& options);
 Exit reference(const Options& options);
 Exit reset(const Options& options);
+Exit resume(const Options& options);
 Exit run(const Options& options);
+Exit served(const Options& options);
 Exit status(const Options& options);
 Exit sync(const Options& options);
 Exit table_clean(const Options& options);
@@ -50,6 +66,24 @@ Exit table_list(const Options& options);
 Exit table_register(const Options& options);
 Exit table_restore(const Options& options);
 Exit table_savepoint(const Options& options);
+Exit why(const Options& options);
 Exit worker(const Options& options);
+
+using Command = Exit (*)(const Options&);
+
+// Those that a server runs in a process of its own, by the names that it knows them by.
+constexpr std::array kReadingCommands = std::to_array<std::pair<std::string_view, Command>>({
+    {"audit", audit},
+    {"check", check},
+    {"preview", preview},
+    {"quarantine list", quarantine_list},
+    {"query", query},
+    {"table describe", table_describe},
+    {"table history", table_history},
+    {"table list", table_list},
+});
+
+// Has the server that `--server` names run one of those.
+Exit run_remotely(const std::string& command, const Options& options);
 
 }  // namespace freshet::cli

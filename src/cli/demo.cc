@@ -72,7 +72,7 @@ Result<void> play(Workspace& workspace, Session& session, std::optional<Duration
 
 Result<Exit> run_demo(Workspace& workspace, std::optional<Duration> lasts) {
   StopOnSignal stop;
-  TRY_ASSIGN(ProjectLock lock, ProjectLock::take(workspace.project.state_folder()));
+  TRY_ASSIGN(auto lock, ProjectLock::take(workspace.project, workspace.control));
   Session session(workspace, std::move(lock), stop.source().get_token());
   TRY(session.serve("127.0.0.1:0"));
   print_line(

@@ -35,7 +35,8 @@ std::string local_scan(const std::vector<std::string>& paths, const Schema& colu
               numbered ? ", filename = '__file', file_row_number = true" : "");
 }
 
-Result<std::string> view_of(sql::Database& database, const Lake& lake, const iceberg::TableMetadata& table) {
+Result<std::string> view_of(sql::Database& database, const Lake& lake, const iceberg::TableMetadata& table,
+                            std::vector<std::string>& files) {
   TRY_ASSIGN(auto entries, iceberg::live_entries(lake.store, table.current_snapshot()));
   std::ranges::stable_sort(entries, {}, &iceberg::ManifestEntry::sequence_number);
   std::vector<std::string> data;
@@ -46,6 +47,7 @@ Result<std::string> view_of(sql::Database& database, const Lake& lake, const ice
           "another engine has left equality deletes or other formats in it; compact it with that engine first");
     }
     (file.content == DataFile::Content::data ? data : deletes).push_back(file.path);
+    if (!is_remote(file.path)) files.insert(files.end(), {sql_string(local_path(file.path)), literal_path(file.path)});
   }
 
   std::vector<std::string> names;
@@ -71,8 +73,8 @@ Result<std::string> view_of(sql::Database& database, const Lake& lake, const ice
 
 }  // namespace
 
-Result<std::unique_ptr<sql::Database>> open_lake_database(const Lake& lake, std::string_view sql,
-                                                          const std::string& at) {
+Result<std::unique_ptr<sql::Database>> open_lake_database(const Lake& lake, std::string_view sql, const std::string& at,
+                                                          bool is_confined) {
   TRY_ASSIGN(auto database, sql::Database::open(sql::Database::Use::query));
   TRY_ASSIGN(std::vector<TableName> names, lake.catalog.list());
   // A view costs a read of its manifests. SQL that names no table, such as SHOW ALL TABLES, gets them all.
@@ -81,10 +83,17 @@ Result<std::unique_ptr<sql::Database>> open_lake_database(const Lake& lake, std:
   };
   if (std::ranges::any_of(names, is_named)) std::erase_if(names, std::not_fn(is_named));
   TRY_ASSIGN(const auto versions, table_versions(lake, names, sql, at));
+  std::vector<std::string> files;
   for (const auto& [name, table] : versions) {
-    TRY_ASSIGN(const std::string view, within(name.full(), view_of(*database, lake, table)));
+    TRY_ASSIGN(const std::string view, within(name.full(), view_of(*database, lake, table, files)));
     TRY(database->run(text("CREATE SCHEMA IF NOT EXISTS memory.{0}; CREATE VIEW memory.{0}.{1} AS {2}",
                            sql_name(name.space), sql_name(name.name), view)));
+  }
+  if (is_confined) {
+    TRY(database->run(
+        text("SET temp_directory = ''; SET memory_limit = '1GiB'; SET threads = 2; SET allowed_paths = [{}]; "
+             "SET enable_external_access = false; SET lock_configuration = true",
+             join(files, ", "))));
   }
   return database;
 }

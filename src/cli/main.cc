@@ -12,10 +12,15 @@ class Commands {
     app_.set_version_flag("--version", "freshet " FRESHET_VERSION);
     app_.require_subcommand(1)->fallthrough();
     app_.add_option("-C", options_.folder, "The project folder")->type_name("DIR")->capture_default_str();
+    app_.add_option("--server", options_.server, "Ask this server instead")->type_name("URL");
+    app_.add_option("--token", options_.token, "For --server")->envname("FRESHET_TOKEN");
+    app_.add_option("--ca-file", options_.ca_file, "The certificates to trust for --server")->type_name("FILE");
     declare_writing();
+    declare_monitoring();
     declare_reading();
     declare_tables();
     add(app_, "worker", worker, "Runs tasks for a coordinator", "")->group("");
+    add(app_, "served", served, "Runs a command for a server", "")->group("");
   }
 
   int run(int count, char** arguments) {
@@ -25,11 +30,19 @@ class Commands {
       if (count == 1) std::cerr << app_.help();
       return count > 1 && app_.exit(error) == 0 ? 0 : static_cast<int>(Exit::usage);
     }
-    return static_cast<int>(chosen_(options_));
+    return static_cast<int>(dispatch());
   }
 
  private:
-  using Command = Exit (*)(const Options&);
+  Exit dispatch() {
+    if (options_.server.empty()) return chosen_(options_);
+    for (const auto& [name, command] : kReadingCommands) {
+      if (command == chosen_) return run_remotely(std::string(name), options_);
+    }
+    if (chosen_ != cli::run && chosen_ != init && chosen_ != demo) return chosen_(options_);
+    log_error("this command works in a folder, and takes no --server");
+    return Exit::usage;
+  }
 
   CLI::App* add(CLI::App& parent, const std::string& name, Command command, const std::string& summary,
                 const std::string& example) {
@@ -59,7 +72,9 @@ class Commands {
     add(app_, "init", init, "Write a commented freshet.yaml", "init");
     CLI::App* serve = with_json(add(app_, "run", cli::run, "Run all flows until stopped", "run --once"));
     serve->add_flag("--once", options_.once, "Sync each flow once, and open no port");
-    serve->add_option("--listen", options_.listen, "A loopback address")->type_name("HOST:PORT")->capture_default_str();
+    serve->add_option("--listen", options_.listen, "Off loopback, it needs `server.tokens`")
+        ->type_name("HOST:PORT")
+        ->capture_default_str();
     with_flow(add(app_, "sync", sync, "Sync one flow now", "sync events"));
 
     CLI::App* again = with_flow(
@@ -89,13 +104,26 @@ class Commands {
     sql->add_option("--format", options_.format)
         ->check(CLI::IsMember({"table", "csv", "jsonl"}))
         ->capture_default_str();
-    with_json(add(app_, "status", status, "Show each flow's state and delay", "status --json"));
+
     with_flow(add(app_, "audit", audit, "Check a flow's ranges and counts against its table", "audit events"));
 
     add(app_, "reference", reference, "Print the options of freshet.yaml", "reference json-schema")
         ->add_option("FORM", options_.format)
         ->check(CLI::IsMember({"markdown", "json-schema"}))
         ->required();
+  }
+
+  void declare_monitoring() {
+    with_json(add(app_, "status", status, "Show each flow's state and delay", "status --watch"))
+        ->add_flag("--watch", options_.watch, "Again every 2 seconds, until stopped");
+    with_json(add(app_, "why", why, "Say where a delay began, and what to do", "why events"))
+        ->add_option("FLOW", options_.flow, "By default, all that are held up");
+    with_flow(add(app_, "errors", errors, "Show a flow's errors, grouped", "errors events"));
+    with_json(add(app_, "connections", connections, "Try each connection, and show its health", "connections"));
+    with_flow(add(app_, "pause", cli::pause, "Stop a flow's syncs", "pause events"));
+    with_flow(add(app_, "resume", resume, "Let a paused flow go on", "resume events"));
+    with_json(add(app_, "apply", apply, "Have the running server take freshet.yaml anew", "apply --dry-run"))
+        ->add_flag("--dry-run", options_.dry_run, "Only show what would change");
   }
 
   void declare_tables() {

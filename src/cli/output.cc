@@ -7,7 +7,6 @@
 
 #include "base/result.h"
 #include "base/text.h"
-#include "codec/json_text.h"
 
 namespace freshet::cli {
 namespace {
@@ -46,29 +45,6 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
     }
     print_line(line.substr(0, line.find_last_not_of(' ') + 1));
   }
-}
-
-Json::Json(std::string_view words) : text_(json_string(as_utf8(words))) {}
-
-Json::Json(double number) : text_(freshet::text("{}", number)) {}
-
-Json Json::raw(std::string json) {
-  Json value;
-  value.text_ = std::move(json);
-  return value;
-}
-
-Json Json::array(const std::vector<Json>& items) {
-  std::vector<std::string> texts(items.size());
-  std::ranges::transform(items, texts.begin(), &Json::text);
-  return raw("[" + join(texts, ",") + "]");
-}
-
-Json Json::object(const std::vector<Member>& members) {
-  std::vector<std::string> texts(members.size());
-  std::ranges::transform(members, texts.begin(),
-                         [](const Member& member) { return Json(member.name).text() + ":" + member.value.text(); });
-  return raw("{" + join(texts, ",") + "}");
 }
 
 }  // namespace freshet::cli

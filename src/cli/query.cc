@@ -1,17 +1,22 @@
 #include <algorithm>
 
+#include <ranges>
 #include "base/handle.h"
 #include "base/text.h"
 #include "cli/lake_database.h"
 #include "cli/output.h"
+#include "cli/system_tables.h"
 #include "cli/workspace.h"
 
 namespace freshet::cli {
 namespace {
 
+constexpr std::int64_t kMostShown = 1000;
+
 struct Column {
   std::string name;
   duckdb_type type;
+  std::string type_name;
 };
 
 bool is_exact_number(duckdb_type type) {
@@ -51,10 +56,14 @@ class RowPrinter {
   }
 
   void add(const sql::TextRow& row) {
+    if (format_ == RowFormat::grid) {
+      if (++count_ <= kMostShown) grid_.push_back(Json::array_of(row));
+      return;
+    }
     std::vector<std::string> cells;
     std::vector<Json::Member> members;
     for (std::size_t index = 0; index < row.size(); ++index) {
-      const auto& [name, type] = columns_[index];
+      const auto& [name, type, type_name] = columns_[index];
       if (format_ == RowFormat::jsonl) members.push_back({name, Json::raw(row[index].value_or("null"))});
       if (format_ == RowFormat::csv)
         cells.push_back(csv_cell(row[index], type == DUCKDB_TYPE_VARCHAR || type == DUCKDB_TYPE_BLOB));
@@ -66,6 +75,15 @@ class RowPrinter {
   }
 
   void finish() const {
+    if (format_ == RowFormat::grid) {
+      const auto column_json = [](const Column& column) {
+        return Json::object({{"name", column.name}, {"type", column.type_name}});
+      };
+      print_line(Json::object({{"columns", Json::array_of(columns_, column_json)},
+                               {"rows", Json::array(grid_)},
+                               {"truncated", count_ > kMostShown}})
+                     .text());
+    }
     if (format_ != RowFormat::table) return;
     print_table(table_);
     if (count_ > kMostShown)
@@ -73,11 +91,10 @@ class RowPrinter {
   }
 
  private:
-  static constexpr std::int64_t kMostShown = 1000;
-
   std::vector<Column> columns_;
   RowFormat format_;
   std::vector<std::vector<std::string>> table_;
+  std::vector<Json> grid_;
   std::int64_t count_ = 0;
 };
 
@@ -93,21 +110,31 @@ std::vector<Column> columns_of(const sql::Statement& statement) {
 
 }  // namespace
 
-Result<void> print_query(const Lake& lake, std::string_view sql, RowFormat format, const std::string& at) {
+Result<void> print_query(const Lake& lake, std::string_view sql, RowFormat format, const QueryScope& scope) {
   const std::string statement(sql.substr(0, sql.find_last_not_of("; \t\r\n") + 1));
-  TRY_ASSIGN(const auto database, open_lake_database(lake, statement, at));
+  TRY_ASSIGN(const auto database, open_lake_database(lake, statement, scope.at, scope.is_confined));
+  if (scope.control != nullptr) TRY(add_system_tables(*database, *scope.control, statement));
   TRY_ASSIGN(const sql::Statement as_written, database->prepare(statement));
   const duckdb_statement_type kind = duckdb_prepared_statement_type(as_written.get());
+  if (scope.is_confined && kind != DUCKDB_STATEMENT_TYPE_SELECT)
+    return invalid("a server runs only SELECT, DESCRIBE, SHOW and SUMMARIZE");
   if (kind == DUCKDB_STATEMENT_TYPE_COPY) return database->run(statement);
   if (kind != DUCKDB_STATEMENT_TYPE_SELECT)
     return invalid("only SELECT, DESCRIBE, SHOW, SUMMARIZE and COPY can be run; flows write the tables");
 
-  const std::vector<Column> columns = columns_of(as_written);
+  std::vector<Column> columns = columns_of(as_written);
+  if (format == RowFormat::grid) {
+    TRY_ASSIGN(const auto types,
+               database->rows(text("SELECT column_type FROM (DESCRIBE SELECT * FROM ({}\n))", statement)));
+    for (auto [column, type] : std::views::zip(columns, types)) column.type_name = type[0].value_or("");
+  }
   std::vector<std::string> cells;
   cells.reserve(columns.size());
   for (const Column& column : columns) cells.push_back(cell_sql(text("#{}", cells.size() + 1), column.type, format));
-  TRY_ASSIGN(const auto result,
-             database->prepare(text("SELECT {} FROM ({}\n)", join(cells, ", "), statement)).and_then(sql::execute));
+  const std::string limit = format == RowFormat::grid ? text(" LIMIT {}", kMostShown + 1) : "";
+  TRY_ASSIGN(
+      const auto result,
+      database->prepare(text("SELECT {} FROM ({}\n){}", join(cells, ", "), statement, limit)).and_then(sql::execute));
   RowPrinter printer(columns, format);
   for (sql::Chunk chunk(duckdb_fetch_chunk(result.get())); chunk.get() != nullptr;
        chunk = sql::Chunk(duckdb_fetch_chunk(result.get()))) {
@@ -120,9 +147,11 @@ Result<void> print_query(const Lake& lake, std::string_view sql, RowFormat forma
 Exit query(const Options& options) {
   const RowFormat format = options.json || options.format == "jsonl" ? RowFormat::jsonl
                            : options.format == "csv"                 ? RowFormat::csv
+                           : options.format == "grid"                ? RowFormat::grid
                                                                      : RowFormat::table;
   return in_workspace(options, Needs::tables, [&](Workspace& workspace) {
-    return print_query(workspace.lake, options.sql, format, options.at).transform([] { return Exit::done; });
+    return print_query(workspace.lake, options.sql, format, {options.at, &workspace.control, options.is_served})
+        .transform([] { return Exit::done; });
   });
 }
 

@@ -4,8 +4,24 @@
 #include <cstdlib>
 
 #include "base/ids.h"
+#include "cli/flow_check.h"
+#include "server/routes.h"
 
 namespace freshet::cli {
+
+namespace {
+
+// With this machine's name in place of "every address".
+std::string as_others_reach(std::string address) {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  for (const std::string_view any : {"//0.0.0.0:", "//[::]:"}) {
+    if (address.contains(any)) address.replace(address.find(any), any.size(), text("//{}:", name.data()));
+  }
+  return address;
+}
+
+}  // namespace
 
 StopOnSignal::StopOnSignal() {
   sigset_t signals;
@@ -27,19 +43,41 @@ StopOnSignal::~StopOnSignal() {
   pthread_kill(waiter_.native_handle(), SIGINT);
 }
 
-Session::Session(Workspace& workspace, ProjectLock lock, const std::stop_token& stop)
-    : workspace_(workspace),
-      lock_(std::move(lock)),
-      clusters_(make_clusters(workspace.project.clusters, workspace.project.lake)),
-      coordinator_(workspace.project, workspace.lake, *clusters_, workspace.control, observer_, stop) {}
+Result<void> check_flows(const Project& project) {
+  for (const Flow& flow : project.flows) TRY(check_flow(flow, {}));
+  return {};
+}
+
+Session::Session(Workspace& workspace, std::unique_ptr<ProjectLock> lock, const std::stop_token& stop)
+    : lock_(std::move(lock)),
+      on_stop_(stop, [this] { stop_.request_stop(); }),
+      on_loss_(lock_->lost(), [this] { stop_.request_stop(); }),
+      service_(workspace.file, workspace.lake, workspace.control),
+      watch_(service_) {
+  service_.coordinate(stop_.get_token(), check_flows);
+}
 
 Result<std::string> Session::serve(const std::string& listen) {
   const std::string token = random_uuid();
-  TRY_ASSIGN(server_, HttpServer::start(listen, token, *workspace_.catalog, [this](const WriteCommand& command) {
-               return execute(command, workspace_.project, coordinator_);
-             }));
-  TRY(lock_.announce(server_->address(), token));
-  return server_->address();
+  const ServerDefinition server = service_.definition()->project.server;
+  router_ = make_router(service_, watch_);
+  TRY_ASSIGN(servers_.emplace_back(), HttpServer::start(listen, server, token, router_));
+  const std::string address = servers_.front()->address();
+  // Commands on this machine know neither its certificate's name nor which of its addresses to use.
+  if (!address.starts_with("http://127.0.0.1:")) {
+    TRY_ASSIGN(servers_.emplace_back(), HttpServer::start("127.0.0.1:0", {server.tokens}, token, router_));
+  }
+  TRY(lock_->announce(servers_.back()->address(), as_others_reach(address), token));
+  watch_.start();
+  return address;
+}
+
+bool Session::close() {
+  servers_.clear();
+  const bool is_quiet = watch_.stop(std::chrono::milliseconds(500));
+  service_.retire();
+  lock_.reset();
+  return is_quiet;
 }
 
 }  // namespace freshet::cli

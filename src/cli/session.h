@@ -1,13 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stop_token>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include "cli/workspace.h"
 #include "control/project_lock.h"
-#include "flow/coordinator.h"
 #include "server/http.h"
+#include "server/watch.h"
 
 namespace freshet::cli {
 
@@ -25,22 +28,31 @@ class StopOnSignal {
   std::jthread waiter_;
 };
 
-// This process as the project's one coordinator.
+// Refuses flows whose SQL does not bind.
+Result<void> check_flows(const Project& project);
+
+// This process as the project's one coordinator, until it is stopped or loses the lock.
 class Session {
  public:
-  Session(Workspace& workspace, ProjectLock lock, const std::stop_token& stop);
+  Session(Workspace& workspace, std::unique_ptr<ProjectLock> lock, const std::stop_token& stop);
 
-  Coordinator& coordinator() { return coordinator_; }
-  // Takes commands from other processes at `listen`, and returns the address.
+  Coordinator& coordinator() { return service_.coordinator(); }
+  Watch& watch() { return watch_; }
+  // Takes requests at `listen`, and watches over the flows. Returns the address.
   Result<std::string> serve(const std::string& listen);
+  // Ends the syncs, stores the history and gives the lock up. Returns false if a source or a receiver has yet to
+  // answer: its destruction would wait for that.
+  bool close();
 
  private:
-  Workspace& workspace_;
-  ProjectLock lock_;
-  std::unique_ptr<Clusters> clusters_;
-  Observer observer_;
-  Coordinator coordinator_;
-  std::unique_ptr<HttpServer> server_;
+  std::unique_ptr<ProjectLock> lock_;
+  std::stop_source stop_;
+  std::stop_callback<std::function<void()>> on_stop_;
+  std::stop_callback<std::function<void()>> on_loss_;
+  ProjectService service_;
+  Watch watch_;
+  Router router_;
+  std::vector<std::unique_ptr<HttpServer>> servers_;
 };
 
 }  // namespace freshet::cli

@@ -8,6 +8,7 @@
 #include "cli/workspace.h"
 #include "flow/flow_table.h"
 #include "flow/quarantine_table.h"
+#include "table/iceberg/snapshot.h"
 #include "table/iceberg/time_travel.h"
 #include "table/layout.h"
 
@@ -64,7 +65,23 @@ std::vector<std::string> partition_rules(const iceberg::TableMetadata& table) {
   return rules;
 }
 
-void describe_table(const Project& project, const TableName& name, const iceberg::TableMetadata& table, bool json) {
+Json file_health(Store& store, const iceberg::TableMetadata& table) {
+  constexpr Bytes kSmall = 16 * kMiB;
+  const auto entries = iceberg::live_entries(store, table.current_snapshot());
+  if (!entries) return {};
+  std::vector<Bytes> sizes;
+  for (const iceberg::ManifestEntry& entry : *entries) {
+    if (entry.file.content == DataFile::Content::data) sizes.push_back(entry.file.size);
+  }
+  std::ranges::sort(sizes);
+  return Json::object({{"data_files", sizes.size()},
+                       {"small_files", std::ranges::lower_bound(sizes, kSmall) - sizes.begin()},
+                       {"delete_files", entries->size() - sizes.size()},
+                       {"median_bytes", sizes.empty() ? Json() : Json(sizes[sizes.size() / 2])}});
+}
+
+void describe_table(const Workspace& workspace, const TableName& name, const iceberg::TableMetadata& table, bool json) {
+  const Project& project = workspace.project;
   const auto flow = std::ranges::find(project.flows, name, &Flow::table);
   const auto mirror = [&](TableFormat format) {
     return flow != project.flows.end() && flow->mirrors.contains(format)
@@ -86,7 +103,8 @@ void describe_table(const Project& project, const TableName& name, const iceberg
                                                    {"snapshots", table.snapshots.size()},
                                                    {"savepoints", Json::array({savepoints.begin(), savepoints.end()})},
                                                    {"partition_by", Json::array({rules.begin(), rules.end()})},
-                                                   {"columns", Json::array(columns)}});
+                                                   {"columns", Json::array(columns)},
+                                                   {"file_health", file_health(workspace.lake.store, table)}});
     return print_line(Json::object(members).text());
   }
   print_table({totals_header(), Totals(table).cells(name)});
@@ -162,7 +180,7 @@ Exit table_list(const Options& options) {
 Exit table_describe(const Options& options) {
   return in_workspace(options, Needs::tables, [&](Workspace& workspace) -> Result<Exit> {
     return with_table(workspace, options.table, [&](const TableName& name, const iceberg::TableMetadata& table) {
-      describe_table(workspace.project, name, table, options.json);
+      describe_table(workspace, name, table, options.json);
       return Exit::done;
     });
   });

@@ -12,15 +12,20 @@ Workspace::Workspace(config::ProjectFile loaded)
       store(make_lake_store(project.lake)),
       catalog(make_catalog(project.lake, project.state_folder() + "/catalog.db", *store)),
       lake{project.lake.path, *store, *catalog, system_clock()},
-      control(project.state_folder() + "/control.db") {
+      control(project.state_folder() + "/control.db", project.control.url) {
   for (const auto& [name, connection] : project.connections) {
     if (is_catalog(connection)) lake.directories[name] = make_directory(connection);
   }
 }
 
 Exit in_workspace(const Options& options, Needs needs, const std::function<Result<Exit>(Workspace&)>& command) {
-  auto file = config::load_project(options.folder);
-  if (!file) return report({.message = config::render_error_in(options.folder, file.error())}, Exit::usage);
+  auto file = config::load_project(options.folder, options.draft);
+  if (!file) {
+    return report(
+        {.message = options.draft.empty() ? config::render_error_in(options.folder, file.error())
+                                          : config::ProjectFile{.source = options.draft}.render(file.error())},
+        Exit::usage);
+  }
   if (needs == Needs::flows && file->source.empty()) {
     return report({.message = text("there is no freshet.yaml in {}; `freshet init` writes one", file->project.folder)},
                   Exit::usage);

@@ -5,11 +5,13 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/flow_check.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
+#include "cli/remote.h"
+#include "cli/run.h"
 #include "cli/session.h"
 #include "model/location.h"
+#include "net/http.h"
 
 namespace freshet::cli {
 namespace {
@@ -22,11 +24,11 @@ std::string summary_of(const Counts& counts, Verb verb) {
               with_commas(counts.written), with_commas(counts.filtered));
 }
 
-void print_outcome(const Workspace& workspace, const std::string& name, Verb verb, const Outcome& outcome) {
+void print_outcome(const config::ProjectFile& file, const std::string& name, Verb verb, const Outcome& outcome) {
   const Counts& counts = outcome.report.counts;
   if (outcome.report.commits > 0) {
     print_line(text("{}: {}", name, summary_of(counts, verb)));
-  } else if (!outcome.error && (verb < Verb::reset || outcome.report.done.empty())) {
+  } else if (!outcome.error && (verb < Verb::pause || outcome.report.done.empty())) {
     print_line(text("{}: {}", name,
                     verb == Verb::retry_quarantine ? "nothing is quarantined"
                     : verb < Verb::reset           ? "nothing new"
@@ -36,47 +38,67 @@ void print_outcome(const Workspace& workspace, const std::string& name, Verb ver
   if (counts.quarantined > 0) print_line(text("  `freshet quarantine list {}` says why", name));
   std::ignore = std::fflush(stdout);
   for (const std::string& warning : outcome.report.warnings) log_warning(text("{}: {}", name, warning));
-  if (outcome.error) log_error(text("{}: {}", name, workspace.file.render(*outcome.error)));
+  if (outcome.error) log_error(text("{}: {}", name, file.render(*outcome.error)));
 }
 
-Result<Outcome> perform(Workspace& workspace, const WriteCommand& command) {
+Result<Outcome> perform(Workspace& workspace, const Options& options, const WriteCommand& command) {
   StopOnSignal stop;
-  auto lock = ProjectLock::take(workspace.project.state_folder());
+  auto lock = ProjectLock::take(workspace.project, workspace.control);
   if (lock) {
     ProgressBar bar;
     Session session(workspace, *std::move(lock), stop.source().get_token());
     return execute(command, workspace.project, session.coordinator(), bar.for_flow(command.flow));
   }
-  const LockHolder holder = ProjectLock::holder(workspace.project.state_folder());
+  LockHolder holder = ProjectLock::holder(workspace.control);
+  if (const LockHolder local = ProjectLock::holder(workspace.project.state_folder());
+      holder.process == 0 || local.token == holder.token)
+    holder = local;
   if (lock.error().fault != Fault::conflict || holder.address.empty()) return std::unexpected(lock.error());
   const std::stop_callback leave(stop.source().get_token(), [] { std::_Exit(static_cast<int>(Exit::failed)); });
-  return send_command(holder.address, holder.token, command);
+  return Remote(holder, options).send(command);
 }
 
-Result<Exit> write(Workspace& workspace, const Options& options, const WriteCommand& command) {
-  TRY_ASSIGN(const Outcome outcome, perform(workspace, command));
+Exit print_result(const config::ProjectFile& file, const Options& options, const WriteCommand& command,
+                  const Outcome& outcome) {
   if (options.json) {
     print_line(to_json(outcome));
   } else {
-    print_outcome(workspace, command.flow, command.verb, outcome);
+    print_outcome(file, command.flow, command.verb, outcome);
   }
   return outcome.error ? Exit::failed : Exit::done;
 }
 
+Result<Exit> write(Workspace& workspace, const Options& options, const WriteCommand& command) {
+  TRY_ASSIGN(const Outcome outcome, perform(workspace, options, command));
+  return print_result(workspace.file, options, command, outcome);
+}
+
+Exit write_to(const Remote& remote, const Options& options, const WriteCommand& command) {
+  const auto outcome = remote.send(command);
+  return outcome ? print_result({}, options, command, *outcome) : report(outcome.error(), Exit::failed);
+}
+
 Exit write_flow(const Options& options, Verb verb) {
+  const WriteCommand command{.verb = verb, .flow = options.flow, .force = options.force};
+  const bool is_unconfirmed = verb == Verb::reset && !options.yes;
+  const Error unconfirmed{.message = text("this replaces all rows of the flow's table with what its source holds now; "
+                                          "to go on, run `freshet reset {} --yes`",
+                                          options.flow)};
+  if (const auto remote = find_server(options)) {
+    const auto flow = remote->ask({.path = text("/api/v1/flows/{}/errors", url_escape(options.flow))});
+    if (!flow || flow->status != 200) return report_refusal(flow);
+    return is_unconfirmed ? report(unconfirmed, Exit::usage) : write_to(*remote, options, command);
+  }
   return in_workspace(options, Needs::flows, [&](Workspace& workspace) -> Result<Exit> {
     if (const auto flow = find_flow(workspace.project, options.flow); !flow) return report(flow.error(), Exit::usage);
-    if (verb == Verb::reset && !options.yes) {
-      return report({.message = text("this replaces all rows of the flow's table with what its source holds now; to go "
-                                     "on, run `freshet reset {} --yes`",
-                                     options.flow)},
-                    Exit::usage);
-    }
-    return write(workspace, options, {.verb = verb, .flow = options.flow, .force = options.force});
+    return is_unconfirmed ? report(unconfirmed, Exit::usage) : write(workspace, options, command);
   });
 }
 
 Exit write_table(const Options& options, Verb verb) {
+  if (!options.server.empty())
+    return write_to(Remote(options), options,
+                    {.verb = verb, .flow = options.table, .table = options.table, .name = options.savepoint});
   return in_workspace(options, Needs::tables, [&](Workspace& workspace) -> Result<Exit> {
     return with_table(workspace, options.table, [&](const TableName& name, const iceberg::TableMetadata& /*table*/) {
       return write(workspace, options,
@@ -90,12 +112,13 @@ Exit run_once(Workspace& workspace, Session& session, bool json) {
     ProgressBar bar;
     return session.coordinator().run_once([&](const std::string& flow) { return bar.for_flow(flow); });
   }();
+  session.watch().look_once();
   std::vector<Json::Member> reports;
   Exit exit = Exit::done;
   for (const Flow& flow : workspace.project.flows) {
     const Outcome& outcome = outcomes.at(flow.name);
     reports.push_back({flow.name, Json::raw(to_json(outcome))});
-    if (!json) print_outcome(workspace, flow.name, Verb::sync, outcome);
+    if (!json) print_outcome(workspace.file, flow.name, Verb::sync, outcome);
     if (outcome.error) exit = Exit::failed;
   }
   if (json) print_line(Json::object({{"flows", Json::object(reports)}}).text());
@@ -105,6 +128,8 @@ Exit run_once(Workspace& workspace, Session& session, bool json) {
 }  // namespace
 
 Exit ingest(const Options& options) {
+  if (!options.server.empty())
+    return write_to(Remote(options), options, {Verb::ingest, options.table, options.source, options.table});
   return in_workspace(options, Needs::tables, [&](Workspace& workspace) -> Result<Exit> {
     // As the shell completed it, or else from the project folder.
     const bool from_here = std::filesystem::exists(options.source);
@@ -119,6 +144,8 @@ Exit sync(const Options& options) { return write_flow(options, Verb::sync); }
 
 Exit quarantine_retry(const Options& options) { return write_flow(options, Verb::retry_quarantine); }
 
+Exit pause(const Options& options) { return write_flow(options, Verb::pause); }
+Exit resume(const Options& options) { return write_flow(options, Verb::resume); }
 Exit reset(const Options& options) { return write_flow(options, Verb::reset); }
 Exit table_compact(const Options& options) { return write_table(options, Verb::compact); }
 Exit table_clean(const Options& options) { return write_table(options, Verb::clean); }
@@ -126,6 +153,8 @@ Exit table_savepoint(const Options& options) {
   return write_table(options, options.drop ? Verb::drop_savepoint : Verb::savepoint);
 }
 Exit table_register(const Options& options) {
+  if (!options.server.empty())
+    return write_to(Remote(options), options, {Verb::register_table, options.table, options.source, options.table});
   return in_workspace(options, Needs::tables, [&](Workspace& workspace) -> Result<Exit> {
     const auto name = TableName::parse(options.table);
     if (!name) return report(name.error(), Exit::usage);
@@ -144,22 +173,12 @@ Exit table_restore(const Options& options) { return write_table(options, Verb::r
 Exit run(const Options& options) {
   return in_workspace(options, Needs::flows, [&](Workspace& workspace) -> Result<Exit> {
     StopOnSignal stop;
-    for (const Flow& flow : workspace.project.flows) {
-      if (const auto checked = check_flow(flow, {}); !checked)
-        return report({.message = workspace.file.render(checked.error())}, Exit::usage);
-    }
-    TRY_ASSIGN(ProjectLock lock, ProjectLock::take(workspace.project.state_folder()));
+    if (const auto checked = check_flows(workspace.project); !checked)
+      return report({.message = workspace.file.render(checked.error())}, Exit::usage);
+    if (!options.once) return serve(workspace, options, stop.source().get_token());
+    TRY_ASSIGN(auto lock, ProjectLock::take(workspace.project, workspace.control));
     Session session(workspace, std::move(lock), stop.source().get_token());
-    if (options.once) return run_once(workspace, session, options.json);
-
-    const auto address = session.serve(options.listen);
-    if (!address) return report(address.error(), address.error().fault == Fault::invalid ? Exit::usage : Exit::failed);
-    set_log_style(LogStyle::server);
-    const std::size_t count = workspace.project.flows.size();
-    log_info(text("running {} flow{}, listening at {}", count, count == 1 ? "" : "s", *address));
-    session.coordinator().run();
-    log_info("stopped");
-    return Exit::done;
+    return run_once(workspace, session, options.json);
   });
 }
 

@@ -64,6 +64,11 @@ Result<void> settle_merging(const Node& node, const Context& context, Flow& flow
 Reader<std::vector<std::string>> column_names();
 Reader<Duration> positive_duration();
 
+Reader<Receiver> receiver_reader(const Context& context);
+Reader<Report> report_reader(const Context& context);
+Reader<ServerDefinition> server_reader(const Context& context);
+Reader<ControlDefinition> control_reader();
+
 Reader<Step> step_reader();
 Reader<Validation> validation_reader();
 

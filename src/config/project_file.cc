@@ -23,18 +23,20 @@ Node map(std::string key, std::vector<Node> items) {
 
 std::string ProjectFile::render(const Error& error) const { return render_error(error, source); }
 
-Result<ProjectFile> load_project(const std::string& folder) {
+Result<ProjectFile> load_project(const std::string& folder, const std::string& draft) {
   std::error_code error;
   Context context{std::filesystem::canonical(folder, error)};
   if (error) return invalid("cannot use the project folder '{}': {}", folder, error.message());
 
-  ProjectFile loaded;
+  ProjectFile loaded{.source = draft};
   const std::string path = context.folder + "/freshet.yaml";
   const std::ifstream file(path);
   if (!file && errno != ENOENT) return invalid("cannot read {}: {}", path, errno_text());
-  if (file) loaded.source = (std::ostringstream() << file.rdbuf()).str();
-  TRY_ASSIGN(loaded.project,
-             at({1, 0}, parse_yaml(file ? loaded.source : "flows: {}").and_then(project_reader(context).read)));
+  if (file && draft.empty()) loaded.source = (std::ostringstream() << file.rdbuf()).str();
+  TRY_ASSIGN(
+      loaded.project,
+      at({1, 0},
+         parse_yaml(file || !draft.empty() ? loaded.source : "flows: {}").and_then(project_reader(context).read)));
   return loaded;
 }
 

@@ -17,7 +17,8 @@ struct ProjectFile {
 };
 
 // A folder without a freshet.yaml is a project with no flows.
-Result<ProjectFile> load_project(const std::string& folder);
+// A `draft` is read in place of the file.
+Result<ProjectFile> load_project(const std::string& folder, const std::string& draft = "");
 // The error, with the line of that folder's freshet.yaml that it is about.
 std::string render_error_in(const std::string& folder, const Error& error);
 

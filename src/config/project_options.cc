@@ -90,6 +90,12 @@ Reader<Project> project_reader(Context& context) {
                  "Pools of workers, by a name that flows use. One is `default`.")
               .otherwise("{}"),
           key<T>("flows", flows_reader(context), &T::flows, "Each moves one source into one table.").required(),
+          key<T>("notify", list_of(receiver_reader(context)), &T::notify,
+                 "Who is told when a flow is delayed, fails, recovers or raises an alert."),
+          key<T>("reports", list_of(report_reader(context)), &T::reports, "Where metrics are pushed."),
+          key<T>("server", server_reader(context), &T::server, "Who may use the API, and its TLS."),
+          key<T>("control", control_reader(), &T::control,
+                 "A PostgreSQL URL for the control database, which allows a standby. Default: `.freshet/control.db`."),
       });
   return then<T>(with_checked_clusters(std::move(project)), [&](T value) {
     value.folder = context.folder;

@@ -1,33 +1,122 @@
 #include "control/control_database.h"
 
+#include <algorithm>
+#include <cstdint>
+
 #include "base/text.h"
 
 namespace freshet {
 namespace {
 
-constexpr int kVersion = 1;
-constexpr const char* kTables = R"(
-  CREATE TABLE IF NOT EXISTS flow_health (
-    flow TEXT PRIMARY KEY, failures INTEGER NOT NULL, failed INTEGER NOT NULL, last_error TEXT NOT NULL,
-    note TEXT NOT NULL))";
+// By the database's clock, so that the machines' need not agree.
+constexpr const char* kHasRunOut = "(freshet_state.body::jsonb->>'until')::timestamptz <= clock_timestamp()";
+
+std::int64_t millis(Time time) { return time.time_since_epoch().count(); }
+
+std::string is_held_by(const std::string& id) { return "freshet_state.body::jsonb->>'id' = " + sql_string(id); }
+
+JsonView first_body(const std::vector<Sqlite::Row>& rows) {
+  return rows.empty() ? JsonView() : JsonView::parse(rows[0][0].value_or(""));
+}
 
 }  // namespace
 
-ControlDatabase::ControlDatabase(const std::string& path) : database_(path, kTables, kVersion) {}
+void ControlBatch::put(std::string_view kind, const std::string& name, const Json& body) {
+  script_ += text(
+      "INSERT INTO freshet_state VALUES ('{}', {}, {}) ON CONFLICT (kind, name) DO UPDATE SET body = excluded.body;",
+      kind, sql_string(name), sql_string(body.text()));
+}
+
+void ControlBatch::append(std::string_view kind, const std::string& subject, Time at, const Json& body) {
+  script_ += text("INSERT INTO freshet_log VALUES ('{}', {}, {}, {});", kind, sql_string(subject), millis(at),
+                  sql_string(body.text()));
+}
+
+void ControlBatch::keep_newest(std::string_view kind, const std::string& subject, int count) {
+  script_ += text("DELETE {0} AND at <= (SELECT at {0} ORDER BY at DESC LIMIT 1 OFFSET {1});",
+                  text("FROM freshet_log WHERE kind = '{}' AND subject = {}", kind, sql_string(subject)), count);
+}
+
+void ControlBatch::forget_before(std::string_view kind, Time at) {
+  script_ += text("DELETE FROM freshet_log WHERE kind = '{}' AND at < {};", kind, millis(at));
+}
 
 Result<FlowHealth> ControlDatabase::health(const std::string& flow) const {
-  TRY_ASSIGN(const auto found,
-             database_.read("SELECT failures, failed, last_error, note FROM flow_health WHERE flow = ?", {flow}));
-  if (found.rows.empty()) return FlowHealth{};
-  const Sqlite::Row& row = found.rows[0];
-  return FlowHealth{parse_number<int>(row[0].value_or("")).value_or(0), row[1] == "1", row[2].value_or(""),
-                    row[3].value_or("")};
+  TRY_ASSIGN(const auto rows,
+             sql_.read("SELECT body FROM freshet_state WHERE kind = 'health' AND name = " + sql_string(flow)));
+  const JsonView body = first_body(rows);
+  return FlowHealth{static_cast<int>(body["failures"].integer()),
+                    body["failed"].is_true(),
+                    body["last_error"].words(),
+                    body["note"].words(),
+                    body["paused"].is_true(),
+                    body["held_since"].time()};
 }
 
 Result<void> ControlDatabase::set_health(const std::string& flow, const FlowHealth& health) const {
-  TRY(database_.write("INSERT OR REPLACE INTO flow_health VALUES (?, ?, ?, ?, ?)",
-                      {flow, health.failures, health.failed ? 1 : 0, health.last_error, health.note}));
-  return {};
+  ControlBatch batch;
+  batch.put("health", flow,
+            Json::object({{"failures", health.failures},
+                          {"failed", health.failed},
+                          {"last_error", health.last_error},
+                          {"note", health.note},
+                          {"paused", health.paused},
+                          {"held_since", health.held_since}}));
+  return write(batch);
+}
+
+Result<std::map<std::string, JsonView>> ControlDatabase::states(std::string_view kind) const {
+  TRY_ASSIGN(const auto rows, sql_.read(text("SELECT name, body FROM freshet_state WHERE kind = '{}'", kind)));
+  std::map<std::string, JsonView> found;
+  for (const Sqlite::Row& row : rows) found[row[0].value_or("")] = JsonView::parse(row[1].value_or(""));
+  return found;
+}
+
+Result<std::vector<LogEntry>> ControlDatabase::entries(const LogQuery& query) const {
+  std::vector<std::string> kinds(query.kinds.size());
+  std::ranges::transform(query.kinds, kinds.begin(), sql_string);
+  TRY_ASSIGN(auto rows,
+             sql_.read(text("SELECT subject, at, body FROM freshet_log WHERE kind IN ({}){} AND at >= {} AND at < {} "
+                            "ORDER BY at DESC LIMIT {}",
+                            join(kinds, ", "), query.subject ? " AND subject = " + sql_string(*query.subject) : "",
+                            millis(query.since), millis(query.before), query.limit)));
+  std::vector<LogEntry> found;
+  found.reserve(rows.size());
+  for (Sqlite::Row& row : rows) {
+    const Duration at(parse_number<std::int64_t>(row[1].value_or("")).value_or(0));
+    found.push_back({row[0].value_or(""), Time(at), std::move(row[2]).value_or("")});
+  }
+  return found;
+}
+
+Result<void> ControlDatabase::write(const ControlBatch& batch) const {
+  if (batch.script().empty()) return {};
+  std::unique_lock lock(mutex_);
+  const std::string claimant = claimant_;
+  lock.unlock();
+  if (claimant.empty()) return sql_.write(batch.script());
+  return sql_.write(
+      text("IF EXISTS (SELECT FROM freshet_state WHERE CASE WHEN kind = 'lease' THEN {} END) THEN {} END IF;",
+           is_held_by(claimant), batch.script()));
+}
+
+Result<JsonView> ControlDatabase::claim_lease(const std::string& id, const Json& holder, Duration lasts) {
+  {
+    const std::scoped_lock lock(mutex_);
+    claimant_ = id;
+  }
+  TRY(sql_.write(
+      text("INSERT INTO freshet_state VALUES ('lease', '', ({}::jsonb || jsonb_build_object('id', {}, 'until', "
+           "clock_timestamp() + interval '{} milliseconds'))::text) ON CONFLICT (kind, name) DO UPDATE SET body = "
+           "excluded.body WHERE {} OR {};",
+           sql_string(holder.text()), sql_string(id), lasts.count(), is_held_by(id), kHasRunOut)));
+  return sql_.read("SELECT body FROM freshet_state WHERE kind = 'lease'").transform(first_body);
+}
+
+Result<JsonView> ControlDatabase::lease_holder() const {
+  if (!sql_.is_shared()) return JsonView();
+  return sql_.read(text("SELECT body FROM freshet_state WHERE CASE WHEN kind = 'lease' THEN NOT {} END", kHasRunOut))
+      .transform(first_body);
 }
 
 }  // namespace freshet

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
-#include "base/sqlite.h"
-#include "base/units.h"
+#include "base/json.h"
+#include "control/control_sql.h"
 
 namespace freshet {
 
@@ -19,16 +24,60 @@ struct FlowHealth {
   bool operator==(const FlowHealth&) const = default;
 };
 
+// Changes that are written together.
+class ControlBatch {
+ public:
+  void put(std::string_view kind, const std::string& name, const Json& body);
+  void append(std::string_view kind, const std::string& subject, Time at, const Json& body);
+  void keep_newest(std::string_view kind, const std::string& subject, int count);
+  void forget_before(std::string_view kind, Time at);
+  void add(const ControlBatch& later) { script_ += later.script_; }
+
+  [[nodiscard]] const std::string& script() const { return script_; }
+
+ private:
+  std::string script_;
+};
+
+struct LogEntry {
+  std::string subject;
+  Time at;
+  std::string body;
+};
+
+struct LogQuery {
+  std::vector<std::string_view> kinds;
+  std::optional<std::string> subject;
+  Time since;
+  Time before = Time::max();
+  int limit = 1'000'000;
+};
+
 // What the coordinator knows and the tables do not. Losing it loses no progress. Safe to share between threads.
 class ControlDatabase {
  public:
-  explicit ControlDatabase(const std::string& path);
+  // PostgreSQL at `url` if there is one, and otherwise the SQLite file at `path`.
+  explicit ControlDatabase(const std::string& path, const std::string& url = "") : sql_(path, url) {}
 
   [[nodiscard]] Result<FlowHealth> health(const std::string& flow) const;
   [[nodiscard]] Result<void> set_health(const std::string& flow, const FlowHealth& health) const;
 
+  // By name.
+  [[nodiscard]] Result<std::map<std::string, JsonView>> states(std::string_view kind) const;
+  // Newest first.
+  [[nodiscard]] Result<std::vector<LogEntry>> entries(const LogQuery& query) const;
+  [[nodiscard]] Result<void> write(const ControlBatch& batch) const;
+
+  // Only PostgreSQL has a lease. `holder` has an "id". Takes or renews the lease unless another holds it, and
+  // returns who holds it now. From then on, this writes nothing while the lease is another's.
+  [[nodiscard]] Result<JsonView> claim_lease(const std::string& id, const Json& holder, Duration lasts);
+  // Null if it has run out.
+  [[nodiscard]] Result<JsonView> lease_holder() const;
+
  private:
-  Sqlite database_;
+  ControlSql sql_;
+  mutable std::mutex mutex_;
+  std::string claimant_;
 };
 
 }  // namespace freshet

@@ -1,10 +1,14 @@
 #pragma once
 
-#include <optional>
+#include <memory>
+#include <mutex>
+#include <stop_token>
 #include <string>
+#include <thread>
 
 #include "base/handle.h"
-#include "base/result.h"
+#include "control/control_database.h"
+#include "model/project.h"
 
 namespace freshet {
 
@@ -15,21 +19,36 @@ struct LockHolder {
   std::string token;
 };
 
-// One coordinator per project. The system releases the lock however its process ends.
+// One coordinator per project. With SQLite it is a lock on a file, which the system releases however its process ends.
+// With PostgreSQL it is a lease, which is renewed for as long as this lives, and may be lost.
 class ProjectLock {
  public:
   // Fault::conflict if another process has it.
-  static Result<ProjectLock> take(const std::string& state_folder);
-  // What the last holder announced.
+  static Result<std::unique_ptr<ProjectLock>> take(const Project& project, ControlDatabase& control);
+  // What a live process on this machine has announced, if any.
   static LockHolder holder(const std::string& state_folder);
+  // The same for the holder of the lease, wherever it runs.
+  static LockHolder holder(const ControlDatabase& control);
 
-  // The file is the owner's alone, so the token proves that a command comes from them.
-  Result<void> announce(const std::string& address, const std::string& token);
+  // The file is the owner's alone, so the token proves that a command comes from them. Other machines get `address`.
+  Result<void> announce(const std::string& local_address, const std::string& address, const std::string& token);
+  // Is stopped once another coordinator has taken over.
+  [[nodiscard]] std::stop_token lost() const { return lost_.get_token(); }
 
  private:
-  explicit ProjectLock(Descriptor file) : file_(std::move(file)) {}
+  ProjectLock(Descriptor file, ControlDatabase& control, Duration lease);
+  Result<void> claim(Duration lasts);
+  Result<void> write_file(const std::string& address, const std::string& token);
+  void keep_lease(const std::stop_token& stop);
 
   Descriptor file_;
+  ControlDatabase& control_;
+  Duration lease_;
+  std::string id_;
+  std::mutex mutex_;
+  LockHolder announced_;
+  std::stop_source lost_;
+  std::jthread renewer_;
 };
 
 }  // namespace freshet

@@ -7,6 +7,7 @@
 
 #include "model/cluster.h"
 #include "model/flow.h"
+#include "model/monitoring.h"
 
 namespace freshet {
 
@@ -16,6 +17,10 @@ struct Project {
   std::map<std::string, Connection> connections;
   std::map<std::string, Cluster> clusters;  // One is `default`.
   std::vector<Flow> flows;
+  std::vector<Receiver> notify;
+  std::vector<Report> reports;
+  ServerDefinition server;
+  ControlDefinition control;
 
   [[nodiscard]] std::string state_folder() const { return folder + "/.freshet"; }
 };

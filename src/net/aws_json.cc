@@ -60,6 +60,7 @@ class Client final : public AwsJsonClient, Aws::Client::AWSJsonClient {
       return fail(Fault::transient, "{}: {}", name.empty() ? "no answer" : name, error.GetMessage());
     }
     const std::string body(std::istreambuf_iterator<char>(outcome.GetResult().GetPayload().GetUnderlyingStream()), {});
+    if (body.empty()) return json::object();
     json response = json::parse(body, nullptr, /*allow_exceptions=*/false);
     if (!response.is_object()) return fail(Fault::transient, "the answer to {} is not JSON; check `endpoint`", action);
     return response;

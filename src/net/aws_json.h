@@ -20,6 +20,7 @@ struct AwsService {
 constexpr AwsService kKinesis{"kinesis", "KINESIS", "Kinesis_20131202", "1.1"};
 constexpr AwsService kGlue{"glue", "GLUE", "AWSGlue", "1.1"};
 constexpr AwsService kSqs{"sqs", "SQS", "AmazonSQS", "1.0"};
+constexpr AwsService kCloudWatch{"monitoring", "CLOUDWATCH", "GraniteServiceVersion20100801", "1.0"};
 
 // A service that speaks AWS's JSON protocol, with the SDK's credentials, signing and retries. Safe to share
 // between threads.

@@ -31,7 +31,8 @@ Result<HttpResponse> http_send(const HttpRequest& request) {
   curl_easy_setopt(curl.get(), CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl.get(), CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl.get(), CURLOPT_CONNECTTIMEOUT, 5L);
-  curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT, 30L);
+  curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
+  if (request.is_direct) curl_easy_setopt(curl.get(), CURLOPT_NOPROXY, "*");
   curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, collect);
   curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &response.body);
   curl_easy_setopt(curl.get(), CURLOPT_CUSTOMREQUEST, request.method.c_str());
@@ -69,6 +70,16 @@ std::string url_unescape(std::string part) {
   int size = 0;
   const Handle<char, curl_free> plain(curl_easy_unescape(nullptr, part.data(), static_cast<int>(part.size()), &size));
   return {plain.get(), static_cast<std::size_t>(size)};
+}
+
+std::string host_in(const std::string& address) {
+  return address.starts_with('[') ? address.substr(1, address.find(']') - 1) : address.substr(0, address.find(':'));
+}
+
+std::string origin_of(const std::string& url) {
+  const std::size_t start = url.contains("://") ? url.find("://") + 3 : 0;
+  const std::string authority = url.substr(start, url.find_first_of("/?#", start) - start);
+  return url.substr(0, start) + authority.substr(authority.rfind('@') + 1);
 }
 
 }  // namespace freshet

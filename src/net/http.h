@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/units.h"
 
 namespace freshet {
 
@@ -17,6 +18,8 @@ struct HttpRequest {
   std::string method = "GET";
   std::string body;
   std::string aws_scope;  // "REGION:SERVICE" signs it by SigV4, with `username` and `password` as the keys.
+  Duration timeout = std::chrono::seconds(30);
+  bool is_direct = false;  // No proxy of the environment is used.
 };
 
 struct HttpResponse {
@@ -32,5 +35,10 @@ Result<HttpResponse> http_get(const HttpRequest& request);
 std::string url_escape(std::string_view part);
 // As a form is written, with + for a space.
 std::string url_unescape(std::string part);
+
+// Of "host", "host:port" or "[::1]:port".
+std::string host_in(const std::string& address);
+// The scheme, host and port alone: what may be shown of a URL that could hold a secret.
+std::string origin_of(const std::string& url);
 
 }  // namespace freshet

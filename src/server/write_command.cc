@@ -1,7 +1,5 @@
 #include "server/write_command.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "config/project_file.h"
 #include "flow/registration.h"
@@ -9,11 +7,7 @@
 #include "flow/savepoints.h"
 
 namespace freshet {
-namespace {
-
-using Json = nlohmann::ordered_json;
-
-}  // namespace
+namespace {}  // namespace
 
 namespace {
 
@@ -53,7 +47,10 @@ Outcome execute(const WriteCommand& command, const Project& project, Coordinator
   if (!flow) return {.error = flow.error()};
   if (command.verb == WriteCommand::Verb::reset) return coordinator.act(**flow, action_of(command, on_progress));
   if (command.verb == WriteCommand::Verb::sync) return coordinator.sync(command.flow, on_progress);
-  return coordinator.retry_quarantine(command.flow);
+  if (command.verb == WriteCommand::Verb::retry_quarantine) return coordinator.retry_quarantine(command.flow);
+  const bool pauses = command.verb == WriteCommand::Verb::pause;
+  const auto set = coordinator.set_paused(command.flow, pauses);
+  return set ? Outcome{{.done = {pauses ? "paused" : "resumed"}}} : Outcome{.error = set.error()};
 }
 
 Result<Flow> flow_of_table(const Project& project, const std::string& table) {
@@ -78,43 +75,57 @@ Result<const Flow*> find_flow(const Project& project, const std::string& name) {
                                  : "the flows are " + join(names, ", "));
 }
 
-std::string to_json(const Outcome& outcome) {
-  const Counts& counts = outcome.report.counts;
-  return Json{{"ok", !outcome.error},
-              {"error", outcome.error ? Json(describe(*outcome.error)) : Json()},
-              {"commits", outcome.report.commits},
-              {"read", counts.read},
-              {"written", counts.written},
-              {"quarantined", counts.quarantined},
-              {"filtered", counts.filtered},
-              {"skipped", counts.skipped},
-              {"rows", counts.rows},
-              {"removed", counts.removed},
-              {"stale", counts.stale},
-              {"done", outcome.report.done},
-              {"savepoint", outcome.report.savepoint.empty() ? Json() : Json(outcome.report.savepoint)},
-              {"failed_checks", counts.failed_checks},
-              {"warnings", outcome.report.warnings}}
-      .dump(-1, ' ', false, Json::error_handler_t::replace);
+std::vector<Json::Member> members_of(const Counts& counts) {
+  return {{"read", counts.read},
+          {"written", counts.written},
+          {"quarantined", counts.quarantined},
+          {"filtered", counts.filtered},
+          {"skipped", counts.skipped},
+          {"rows", counts.rows},
+          {"removed", counts.removed},
+          {"stale", counts.stale},
+          {"late", counts.late},
+          {"failed_checks", Json::object_of(counts.failed_checks)},
+          {"matched", Json::object_of(counts.matched)},
+          {"unmatched", Json::object_of(counts.unmatched)}};
 }
 
-Result<Outcome> outcome_from_json(std::string_view json) try {
-  const Json body = Json::parse(json);
+std::string to_json(const Outcome& outcome) {
+  const SyncReport& report = outcome.report;
+  std::vector<Json::Member> members{{"ok", !outcome.error},
+                                    {"error", outcome.error ? Json(describe(*outcome.error)) : Json()},
+                                    {"commits", report.commits},
+                                    {"done", Json::array_of(report.done)},
+                                    {"savepoint", Json::or_null(report.savepoint)},
+                                    {"warnings", Json::array_of(report.warnings)}};
+  members.insert_range(members.begin() + 3, members_of(report.counts));
+  return Json::object(members).text();
+}
+
+Result<Outcome> outcome_from_json(std::string_view json) {
+  const JsonView body = JsonView::parse(json);
+  if (body["ok"].is_null()) return invalid("the answer is not Freshet's: {}", excerpt(json));
+  const auto number = [&](const char* key) { return body[key].integer(); };
   Outcome outcome;
-  if (!body.at("error").is_null()) outcome.error = Error{Fault::invalid, body.at("error").get<std::string>()};
-  const auto number = [&](const char* key) { return body.at(key).get<std::int64_t>(); };
-  outcome.report.counts = {number("read"),     number("written"), number("quarantined"),
-                           number("filtered"), number("skipped"), number("rows")};
-  body.at("commits").get_to(outcome.report.commits);
-  outcome.report.counts.removed = number("removed");
-  outcome.report.counts.stale = number("stale");
-  body.at("done").get_to(outcome.report.done);
-  if (body.at("savepoint").is_string()) body.at("savepoint").get_to(outcome.report.savepoint);
-  body.at("warnings").get_to(outcome.report.warnings);
-  body.at("failed_checks").get_to(outcome.report.counts.failed_checks);
+  if (!body["error"].is_null()) outcome.error = Error{Fault::invalid, body["error"].words()};
+  SyncReport& report = outcome.report;
+  report.counts = {.read = number("read"),
+                   .written = number("written"),
+                   .quarantined = number("quarantined"),
+                   .filtered = number("filtered"),
+                   .skipped = number("skipped"),
+                   .rows = number("rows"),
+                   .failed_checks = body["failed_checks"].integers(),
+                   .removed = number("removed"),
+                   .stale = number("stale"),
+                   .late = number("late"),
+                   .matched = body["matched"].integers(),
+                   .unmatched = body["unmatched"].integers()};
+  report.commits = static_cast<int>(number("commits"));
+  report.done = body["done"].texts();
+  report.savepoint = body["savepoint"].words();
+  report.warnings.insert_range(body["warnings"].texts());
   return outcome;
-} catch (const Json::exception&) {
-  return invalid("the answer is not Freshet's: {}", excerpt(json));
 }
 
 }  // namespace freshet

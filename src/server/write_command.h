@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "base/json.h"
 #include "flow/coordinator.h"
 
 namespace freshet {
@@ -14,6 +15,8 @@ struct WriteCommand {
     sync,
     retry_quarantine,
     ingest,
+    pause,
+    resume,
     reset,
     compact,
     clean,
@@ -40,6 +43,8 @@ struct Route {
 constexpr std::array kRoutes = std::to_array<Route>({
     {WriteCommand::Verb::sync, "/api/v1/flows/:flow/sync"},
     {WriteCommand::Verb::retry_quarantine, "/api/v1/flows/:flow/quarantine/retry"},
+    {WriteCommand::Verb::pause, "/api/v1/flows/:flow/pause"},
+    {WriteCommand::Verb::resume, "/api/v1/flows/:flow/resume"},
     {WriteCommand::Verb::reset, "/api/v1/flows/:flow/reset"},
     {WriteCommand::Verb::ingest, "/api/v1/ingest"},
     {WriteCommand::Verb::compact, "/api/v1/tables/:table/compact"},
@@ -58,6 +63,7 @@ Outcome execute(const WriteCommand& command, const Project& project, Coordinator
 
 Result<const Flow*> find_flow(const Project& project, const std::string& name);
 
+std::vector<Json::Member> members_of(const Counts& counts);
 // As `--json` prints it and the API returns it.
 std::string to_json(const Outcome& outcome);
 Result<Outcome> outcome_from_json(std::string_view json);

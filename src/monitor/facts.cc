@@ -1,0 +1,88 @@
+#include "monitor/facts.h"
+
+#include <algorithm>
+#include <set>
+
+namespace freshet {
+namespace {
+
+void subtract_progress(Pending& pending, const Counts& done) {
+  if (pending.records) pending.records = std::max<std::int64_t>(*pending.records - done.read, 0);
+  if (pending.bytes) pending.bytes = std::max<Bytes>(*pending.bytes - done.bytes, 0);
+}
+
+void take_input_delays(Facts& facts, FlowFacts& reader, std::set<std::string>& done) {
+  if (!done.insert(reader.flow->name).second) return;
+  for (const std::string& name : reader.flow->upstream()) {
+    FlowFacts& input = facts.flows.at(name);
+    take_input_delays(facts, input, done);
+    std::optional<Duration>& delay = reader.measure.delay;
+    delay = delay && input.measure.delay ? std::max(delay, input.measure.delay) : std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<Duration> threshold_of(const Flow& flow) {
+  return flow.delay_threshold.transform(
+      [&](double times) { return std::chrono::duration_cast<Duration>(flow.every * times); });
+}
+
+Duration duration_of(const SyncRecord& sync, Time now) {
+  return std::max(sync.finished_at.value_or(now) - sync.triggered_at, Duration());
+}
+
+std::optional<Time> failing_since(const FlowFacts& facts) {
+  if (facts.health.failures == 0) return std::nullopt;
+  return facts.past->failing_since ? facts.past->failing_since : facts.health.held_since;
+}
+
+Status status_of(const FlowFacts& facts, Time now) {
+  if (facts.health.paused) return Status::paused;
+  if (facts.health.failed) return Status::failed;
+  const auto threshold = threshold_of(*facts.flow);
+  if (!threshold) return Status::running;
+  // A sync that is being tried again is still the same piece of work.
+  std::optional<Time> since = failing_since(facts);
+  if (!since && facts.open_sync) since = facts.open_sync->triggered_at;
+  return facts.past->is_delayed || (since && now - *since > *threshold) ? Status::delayed : Status::running;
+}
+
+std::vector<std::string> inputs_of(const Flow& flow) {
+  const auto* source = std::get_if<FlowSource>(&flow.source);
+  if (source == nullptr) return {};
+  std::vector<std::string> names(source->inputs.size());
+  std::ranges::transform(source->inputs, names.begin(), &FlowSource::Input::flow);
+  return names;
+}
+
+void bring_up_to_date(FlowFacts& facts, Time now) {
+  Measure& measure = facts.measure;
+  const auto take_backlog = [&](const SyncRecord& sync) {
+    if (!sync.backlog) return;
+    measure.pending = *sync.backlog;
+    subtract_progress(measure.pending, sync.counts);
+    measure.delay = Duration();
+  };
+  const SyncRecord* last = facts.past->syncs.empty() ? nullptr : facts.past->syncs.front().get();
+  if (last != nullptr && last->finished_at > measure.at) {
+    take_backlog(*last);
+    if (!last->error && !last->was_stopped) {
+      for (auto& [partition, lag] : measure.pending.lags) lag = 0;
+      measure.pending = {0, 0, std::nullopt, measure.pending.lags, measure.pending.partitions};
+      measure.delay = Duration();
+    } else if (last->error && !last->backlog && last->phase == Phase::source) {
+      measure.pending = {};
+      measure.delay.reset();
+    }
+  }
+  if (facts.open_sync && facts.open_sync->triggered_at > measure.at) take_backlog(*facts.open_sync);
+  if (measure.delay && measure.pending.oldest) measure.delay = std::max(*measure.delay, now - *measure.pending.oldest);
+}
+
+void pass_delays_on(Facts& facts) {
+  std::set<std::string> done;
+  for (auto& [name, flow] : facts.flows) take_input_delays(facts, flow, done);
+}
+
+}  // namespace freshet

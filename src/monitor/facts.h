@@ -1,0 +1,108 @@
+// All that is known of a project at one moment.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "control/control_database.h"
+#include "model/events.h"
+#include "model/project.h"
+
+namespace freshet {
+
+enum class Status : std::uint8_t { running, delayed, paused, failed };
+constexpr std::array<std::string_view, 4> kStatusNames{"running", "delayed", "paused", "failed"};
+
+struct ErrorGroup {
+  std::string message;
+  Phase phase = Phase::source;
+  std::int64_t count = 0;
+  Time first_at;
+  Time last_at;
+};
+
+// What a flow's syncs have shown.
+struct FlowPast {
+  std::vector<std::shared_ptr<const SyncRecord>> syncs;  // The last few, newest first.
+  std::vector<ErrorGroup> errors;                        // Newest first.
+  Time first_seen;
+  Time last_record_at;                 // The trigger of the last sync that read any, or else `first_seen`.
+  std::optional<Time> complete_until;  // The trigger of the last sync that succeeded.
+  std::optional<Time> completed_at;    // And its end.
+  std::optional<Time> failing_since;   // The trigger of the first of the syncs that have failed since.
+  bool is_delayed = false;             // That sync took longer than the threshold.
+  std::optional<double> quarantined;   // The share of the records of its last minutes with any.
+  std::optional<double> records_per_second;
+
+  // Since this coordinator started.
+  Counts counts;
+  std::int64_t synced = 0;
+  std::int64_t failed = 0;
+  std::int64_t overruns = 0;                    // Of the threshold.
+  std::map<std::string, std::int64_t> handled;  // Records, by stage.
+};
+
+// What a flow's table and source have said.
+struct Measure {
+  std::optional<Time> at;  // When they were asked, if they were.
+  std::string id;
+  Counts totals;
+  Pending pending;
+  std::optional<Duration> delay;
+  std::string note;
+};
+
+struct FlowFacts {
+  const Flow* flow = nullptr;
+  Status status = Status::running;
+  FlowHealth health;
+  std::optional<SyncRecord> open_sync;
+  std::optional<Time> next_trigger;
+  std::shared_ptr<const FlowPast> past;
+  Measure measure;                       // Brought up to date by the syncs since, and with the delay of its inputs.
+  std::vector<std::string> connections;  // Its source's first, and the lake's too.
+};
+
+struct ConnectionHealth {
+  std::optional<Time> checked_at;  // When the last try began.
+  bool is_testable = false;        // It has been tried, and something uses it through which it could be.
+  std::string error;
+  std::string last_error;
+  std::optional<Time> last_error_at;
+};
+
+struct ClusterFacts {
+  ClusterLoad load;
+  std::vector<ClusterEvent> recent_crashes;
+  std::int64_t crashes = 0;  // Since this coordinator started.
+};
+
+struct Facts {
+  Time now;
+  bool is_served = false;  // Whether a coordinator is running.
+  std::shared_ptr<const Project> project;
+  std::map<std::string, FlowFacts> flows;
+  std::map<std::string, ConnectionHealth> connections;
+  std::map<std::string, ClusterFacts> clusters;
+};
+
+// `delay_threshold` times `every`.
+std::optional<Duration> threshold_of(const Flow& flow);
+Duration duration_of(const SyncRecord& sync, Time now);
+// Nothing unless its last sync failed.
+std::optional<Time> failing_since(const FlowFacts& facts);
+Status status_of(const FlowFacts& facts, Time now);
+// The flows that it reads.
+std::vector<std::string> inputs_of(const Flow& flow);
+// Lets the syncs that came after a flow's measure speak for it, and ages it.
+void bring_up_to_date(FlowFacts& facts, Time now);
+// A record that has not reached a flow's input is not in the flow's result either.
+void pass_delays_on(Facts& facts);
+
+}  // namespace freshet

@@ -1,0 +1,33 @@
+#include "net/udp.h"
+
+#include <netdb.h>
+#include <sys/socket.h>
+
+#include "base/handle.h"
+#include "net/http.h"
+
+namespace freshet {
+
+Result<void> send_lines(const std::string& address, const std::vector<std::string>& lines) {
+  constexpr std::size_t kLargestDatagram = 1432;
+  const addrinfo hints{.ai_socktype = SOCK_DGRAM};
+  Handle<addrinfo, freeaddrinfo> found;
+  const std::string port = address.substr(address.rfind(':') + 1);
+  if (const int code = getaddrinfo(host_in(address).c_str(), port.c_str(), &hints, std::out_ptr(found)); code != 0)
+    return fail(Fault::transient, "{}", gai_strerror(code));
+  // `localhost` may come as ::1 first, where agents seldom listen.
+  const addrinfo* chosen = found.get();
+  for (const addrinfo* each = chosen; each != nullptr && chosen->ai_family != AF_INET; each = each->ai_next) {
+    if (each->ai_family == AF_INET) chosen = each;
+  }
+  const Descriptor out(socket(chosen->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  for (auto line = lines.begin(); line != lines.end();) {
+    std::string datagram = *line++;
+    while (line != lines.end() && datagram.size() + line->size() < kLargestDatagram) datagram += "\n" + *line++;
+    if (sendto(out.get(), datagram.data(), datagram.size(), 0, chosen->ai_addr, chosen->ai_addrlen) < 0)
+      return fail(Fault::transient, "{}", errno_text());
+  }
+  return {};
+}
+
+}  // namespace freshet

@@ -1,0 +1,25 @@
+// Who may ask what.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "server/router.h"
+
+namespace freshet {
+
+struct Caller {
+  std::string authorization;  // These are its headers.
+  std::string host;
+  std::string origin;
+  std::string fetch_site;
+  std::string fetch_mode;
+};
+
+bool is_loopback(const std::string& host);
+
+// Gives the request its role, or refuses it. `own_token` is the lock file's.
+std::optional<Reply> admit(const ServerDefinition& server, const std::string& own_token, const Caller& caller,
+                           Request& request);
+
+}  // namespace freshet

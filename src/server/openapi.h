@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/json.h"
+
+namespace freshet {
+
+// openapi.yaml, which is built into the program.
+const Json& api_description();
+
+}  // namespace freshet

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "flow/coordinator.h"
+#include "monitor/history.h"
+#include "server/own_command.h"
+#include "server/probes.h"
+
+namespace freshet {
+
+// A project as the API sees it: its definition, its history, and its coordinator if this process has one.
+// Safe to share between threads.
+class ProjectService final : public Observer {
+ public:
+  // Refuses flows whose SQL does not bind.
+  using Check = std::function<Result<void>(const Project&)>;
+
+  ProjectService(const config::ProjectFile& file, const Lake& lake, const ControlDatabase& control);
+  ~ProjectService() override;
+
+  // Makes this process the coordinator, before any other thread uses it. Its owner holds the project's lock.
+  void coordinate(const std::stop_token& stop, Check check);
+  // Ends the syncs and the workers, once nothing else uses this.
+  void retire();
+
+  [[nodiscard]] std::shared_ptr<const Definition> definition() const;
+  Coordinator& coordinator() { return *coordinator_; }
+  [[nodiscard]] Time now() const { return definition()->lake.clock.now(); }
+  Journal& journal() { return journal_; }
+  History& history() { return history_; }
+
+  // With `flow`, only that and those upstream of it are asked anew.
+  Facts facts(Freshness freshness, const std::string& flow = "");
+  // Asks nothing.
+  Facts known_facts();
+  void try_connections(Freshness freshness);
+  // Returns whether every question to a source or a connection has been answered.
+  bool await_probes(Duration longest) const { return await_all(probes_.all(), longest); }
+  void collect_cluster_events();
+
+  // By its name or its id.
+  Result<std::string> find_flow(const std::string& name_or_id);
+  // Takes freshet.yaml anew, or refuses all of it.
+  Result<Differences> apply(bool dry_run);
+  // A command that reads, in a process of its own, so that it cannot take the coordinator's memory. It sees the
+  // definition in force, unless `options` has a "draft".
+  Result<CommandResult> run_command(const std::string& command, std::vector<Json::Member> options);
+
+  void task_finished(const std::string& flow, const TaskRecord& task) override { history_.add(flow, task); }
+  void sync_finished(const SyncRecord& sync) override;
+
+ private:
+  Facts facts_under(const std::shared_ptr<const Definition>& definition);
+
+  const ControlDatabase& control_;
+  Check check_;
+  std::mutex applying_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Definition> definition_;
+  Journal journal_;
+  History history_;
+  Probes probes_;
+  std::unique_ptr<Clusters> clusters_;
+  std::unique_ptr<Coordinator> coordinator_;
+};
+
+}  // namespace freshet

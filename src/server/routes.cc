@@ -1,0 +1,90 @@
+#include "server/routes.h"
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "monitor/metrics.h"
+#include "server/iceberg_rest.h"
+#include "server/openapi.h"
+
+namespace freshet {
+namespace {
+
+Result<Time> moment_in(const std::string& written, Time now) {
+  if (const auto ago = parse_duration(written)) return now - *ago;
+  if (const auto stamp = parse_timestamp(written)) return Time(Duration(stamp->micros / 1000));
+  return invalid("'{}' is neither a time, such as 2026-03-31T03:00:00Z, nor how long ago, such as 6h",
+                 excerpt(written));
+}
+
+Reply session_of(const Request& request, const Project& project) {
+  constexpr std::array<std::string_view, 4> kRoles{"", "lookup", "read", "admin"};
+  return Json::object({{"role", kRoles.at(std::to_underlying(request.role))},
+                       {"tokens_required", !project.server.tokens.empty()},
+                       {"version", FRESHET_VERSION},
+                       {"project", file_name(project.folder)}});
+}
+
+}  // namespace
+
+Router make_router(ProjectService& service, Watch& watch) {
+  Router router;
+  router.add("GET", "/healthz", Role::anyone, [](const Request&) { return Reply("ok\n", "text/plain"); });
+  router.add("GET", "/metrics", Role::read, [&](const Request&) {
+    return Reply(to_prometheus(metrics_of(service.facts(Freshness::recent))),
+                 "text/plain; version=0.0.4; charset=utf-8");
+  });
+  router.add("GET", "/api/v1/openapi.json", Role::anyone, [](const Request&) { return Reply(api_description()); });
+  router.add("GET", "/api/v1/session", Role::lookup,
+             [&](const Request& request) { return session_of(request, service.definition()->project); });
+  router.add("*", text("{}/*", kIcebergRoot), Role::read, [&](const Request& request) {
+    RestReply reply = answer_iceberg(service.definition()->lake.catalog, request.method,
+                                     request.path.substr(kIcebergRoot.size()), request["parent"]);
+    return Reply(std::move(reply.body), "application/json", reply.status);
+  });
+  add_flow_routes(router, service);
+  add_connection_routes(router, service);
+  add_project_routes(router, service, watch);
+  add_command_routes(router, service);
+  return router;
+}
+
+Router::Handler for_flow(ProjectService& service, std::function<Result<Reply>(const Request&, const std::string&)> handler) {
+  return [&service, handler = std::move(handler)](const Request& request) {
+    const auto name = service.find_flow(request["flow"]);
+    return name ? handler(request, *name) : refusal(404, name.error().message);
+  };
+}
+
+Result<Reply> reply_of(const Result<CommandResult>& result) {
+  if (!result) return std::unexpected(result.error());
+  if (result->out.starts_with('{')) return Json::raw(result->out);
+  constexpr std::string_view kMark = "error: ";
+  const std::size_t mark = result->err.find(kMark);
+  const std::string_view message =
+      trim(std::string_view(result->err).substr(mark == std::string::npos ? 0 : mark + kMark.size()));
+  return refusal(message.starts_with("there is no ") ? 404 : 400, message);
+}
+
+Result<ChartQuery> chart_query(const Request& request, Time now) {
+  const auto given = [&](const std::string& name, const char* otherwise) {
+    return request[name].empty() ? otherwise : request[name];
+  };
+  ChartQuery query{.points = parse_number<int>(given("points", "120")).value_or(0)};
+  TRY_ASSIGN(query.since, moment_in(given("since", "1h"), now));
+  TRY_ASSIGN(query.until, moment_in(given("until", "0s"), now));
+  if (query.since >= query.until || query.since < Time())
+    return invalid("`since` must be before `until`, and after 1970");
+  if (query.points < 1 || query.points > 2500) return invalid("`points` is a number from 1 to 2500");
+  return query;
+}
+
+Result<Json> logged(ProjectService& service, const LogQuery& query) {
+  TRY_ASSIGN(const auto entries, service.journal().entries(query));
+  return Json::array_of(entries, [](const LogEntry& entry) { return Json::raw(entry.body); });
+}
+
+}  // namespace freshet

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "server/router.h"
+#include "server/project_service.h"
+
+namespace freshet {
+
+class Watch;
+
+// Every route. What it is given must outlive it.
+Router make_router(ProjectService& service, Watch& watch);
+
+// Without a coordinator, these two answer all but a flow's syncs.
+void add_flow_routes(Router& router, ProjectService& service);
+void add_connection_routes(Router& router, ProjectService& service);
+
+void add_project_routes(Router& router, ProjectService& service, Watch& watch);
+void add_command_routes(Router& router, ProjectService& service);
+
+// For a route with `:flow`: answers 404 unless there is one of that name or id.
+Router::Handler for_flow(ProjectService& service,
+                         std::function<Result<Reply>(const Request&, const std::string& name)> handler);
+// The JSON that a command has printed, or else its error.
+Result<Reply> reply_of(const Result<CommandResult>& result);
+// From the parameters `since`, `until` and `points`.
+Result<ChartQuery> chart_query(const Request& request, Time now);
+// The bodies of the entries.
+Result<Json> logged(ProjectService& service, const LogQuery& query);
+
+}  // namespace freshet

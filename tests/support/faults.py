@@ -1,0 +1,56 @@
+"""Pipelines three flows deep, and real things that hold them up."""
+
+import contextlib
+import sqlite3
+
+import yaml
+
+from tests.support.project import wait_until
+
+# Costs CPU in step with the record's own `work`.
+COSTLY = [{"derive": {"digest": "sha256(repeat('x', work))"}}]
+WATCHED = {"every": "200ms", "delay_threshold": 5}
+
+
+def costly(count, work=1_000_000):
+    return [{"id": number, "work": work, "pad": "." * (9 - len(str(work)))} for number in range(count)]
+
+
+def configure(project, flows, **sections):
+    project.write_config(yaml.safe_dump({**sections, "flows": flows}, sort_keys=False))
+
+
+def pipeline(project, events=None, middle=None, last=None, **sections):
+    """events -> middle -> last. Each takes options of its own."""
+    flows = {
+        "events": {"from": {"files": "inbox"}, "to": {"table": "shop.events"}, "every": "200ms", **(events or {})},
+        "middle": {"from": {"flow": "events"}, "to": {"table": "shop.middle"}, "every": "200ms", **(middle or {})},
+        "last": {"from": {"flow": "middle"}, "to": {"table": "shop.last"}, "every": "200ms", **(last or {})},
+    }
+    configure(project, flows, **sections)
+
+
+def diagnosis(api, cause, origin, flow="last", having=lambda why: True):
+    """Waits for it."""
+    seen = []
+
+    def found():
+        seen[:] = [why := api.get(f"flows/{flow}/why")]
+        return (why["cause"], why["origin"]) == (cause, origin) and having(why) and why
+
+    try:
+        return wait_until(found)
+    except AssertionError as error:
+        raise AssertionError(f"wanted {cause} at {origin}, and last saw {seen}") from error
+
+
+def wait_for_rows(api, count, flow="last"):
+    wait_until(lambda: api.get(f"flows/{flow}")["written"] == count)
+
+
+@contextlib.contextmanager
+def locked_catalog(project):
+    """As when another program holds a transaction open in it."""
+    with contextlib.closing(sqlite3.connect(project.folder / ".freshet/catalog.db", timeout=60)) as catalog:
+        catalog.execute("begin exclusive")
+        yield
