@@ -33,12 +33,14 @@ available_node_types:
   on_demand:
     min_workers: 1
     max_workers: 1
+    resources: {CPU: 8}
     node_config:
       InstanceType: m7a.2xlarge  # Eight cores and 32 GiB: eight units.
       IamInstanceProfile: {Name: freshet-worker}
   spot:
     min_workers: 0
     max_workers: 8
+    resources: {CPU: 8}
     node_config:
       InstanceType: m7a.2xlarge
       InstanceMarketOptions: {MarketType: spot}

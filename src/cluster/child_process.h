@@ -20,7 +20,7 @@ Result<SocketPair> make_socket_pair(int type);
 
 // A program that has a socket as its standard input, and ends when that closes.
 struct ChildProcess {
-  // A `program` without a slash is looked for on PATH. The arguments begin with its name.
+  // `program` and `arguments` are as for spawn().
   static Result<ChildProcess> start(const char* program, std::vector<std::string> arguments, int socket_type);
   // Kills it if it is still there after `grace`. Returns its exit status, or a signal's number negated.
   int end(Duration grace);

@@ -1,5 +1,6 @@
 #include <sys/socket.h>
 
+#include "base/spawn.h"
 #include "cluster/child_process.h"
 #include "cluster/launcher.h"
 
@@ -19,8 +20,7 @@ class LocalLink final : public WorkerLink {
 class LocalLauncher final : public Launcher {
  public:
   Result<std::unique_ptr<WorkerLink>> launch(const std::stop_token& /*stop*/) override {
-    // This path is the running program even after an upgrade has replaced its file.
-    TRY_ASSIGN(auto process, ChildProcess::start("/proc/self/exe", {program_invocation_name, "worker"}, SOCK_STREAM));
+    TRY_ASSIGN(auto process, ChildProcess::start(kOwnProgram, {program_invocation_name, "worker"}, SOCK_STREAM));
     return std::make_unique<LocalLink>(std::move(process));
   }
 };

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "base/spawn.h"
 #include "base/text.h"
 #include "cluster/channel.h"
 #include "cluster/child_process.h"
@@ -83,7 +84,7 @@ class RayLauncher final : public Launcher {
  private:
   Result<void> start_driver(const std::stop_token& stop) {
     std::error_code ignored;
-    const std::string program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+    const std::string program = std::filesystem::read_symlink(kOwnProgram, ignored);
     auto driver =
         ChildProcess::start(kDriver, {kDriver, "--address=" + address_, "--program=" + program}, SOCK_SEQPACKET);
     if (!driver) {

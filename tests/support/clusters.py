@@ -1,10 +1,8 @@
 """Clusters as their users see them, and flows that put them under strain."""
 
-import json
-
 import yaml
 
-from tools.servers.shared import http
+from tests.support.api import Api
 
 
 def set_clusters(project, **clusters):
@@ -12,17 +10,13 @@ def set_clusters(project, **clusters):
     project.write_config(yaml.safe_dump(config | {"clusters": clusters}, sort_keys=False))
 
 
-def api(server, path):
-    return json.loads(http("GET", f"{server.address}/api/v1/{path}"))
-
-
 def cluster(server, name="default"):
-    return next(each for each in api(server, "clusters")["clusters"] if each["name"] == name)
+    return next(each for each in Api(server).get("clusters")["clusters"] if each["name"] == name)
 
 
 def history(server, kind, name="default"):
     """Oldest first."""
-    return [event for event in reversed(api(server, f"clusters/{name}/events")["events"]) if event["type"] == kind]
+    return [event for event in reversed(Api(server).get(f"clusters/{name}/events")["events"]) if event["type"] == kind]
 
 
 def hashing(size="1000"):
