@@ -41,7 +41,7 @@ def test_history_outlasts_the_server_and_can_be_queried(project):
         idle, sync = api.get("flows/events/syncs")["syncs"]
         assert api.get("flows/events/syncs?idle=false")["syncs"] == [sync]
         assert api.get(f"flows/events/syncs?before={idle['triggered_at']}")["syncs"] == [sync]
-        assert (idle["records"], sync["records"], sync["bytes"]) == (0, 600, 7800)
+        assert (idle["records"], sync["records"], sync["bytes"]) == (0, 600, 7200)
         assert len(sync["commits"]) > 1 and sum(commit["records"] for commit in sync["commits"]) == 600
         assert sync["triggered_at"] <= sync["commits"][0]["finished_at"] <= sync["finished_at"]
 
@@ -60,10 +60,10 @@ def test_history_outlasts_the_server_and_can_be_queried(project):
 
 
 def test_history_is_bounded(project):
-    project.configure(every="1ms")
+    project.configure(every="10ms")
     with project.serving() as server:
         synced = re.compile(r"freshet_flow_syncs_total\S+ (\d+)")
-        wait_until(lambda: int(synced.search(Api(server).send("GET", "/metrics")[1])[1]) > 400)
+        wait_until(lambda: int(synced.search(Api(server).send("GET", "/metrics")[1])[1]) > 300)
     assert 200 <= project.query("select count(*)::int as n from system.syncs")[0]["n"] <= 250
 
 

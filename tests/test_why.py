@@ -120,7 +120,7 @@ def test_one_shard_with_far_more_to_do(project):
 
 
 def test_an_interval_shorter_than_any_sync(project):
-    pipeline(project, {"every": "1ms"}, {"every": "10s"}, {"every": "10s"})
+    pipeline(project, {"every": "10ms"}, {"every": "10s"}, {"every": "10s"})
     done = threading.Event()
 
     def trickle():

@@ -5,6 +5,7 @@
 
 #include <ranges>
 #include "base/text.h"
+#include "monitor/slowness.h"
 
 namespace freshet {
 
@@ -28,8 +29,10 @@ struct Incidents::Moment {
   [[nodiscard]] bool is_examined(const std::string& flow, Time time) const {
     const Diagnosis& why = diagnoses.at(flow);
     const auto is_tried = [&](const std::string& name) { return facts.connections.at(name).checked_at >= time; };
-    return !facts.is_served || !why.finding.connection.empty() ||
-           std::ranges::all_of(facts.flows.at(why.origin()).connections, is_tried);
+    const FlowFacts& origin = facts.flows.at(why.origin());
+    const bool is_in_doubt = !origin.health.paused && why.finding.connection.empty() &&
+                             (origin.health.failures > 0 || is_behind(origin, facts.now));
+    return !facts.is_served || !is_in_doubt || std::ranges::all_of(origin.connections, is_tried);
   }
 
   [[nodiscard]] Notification notification(std::string event, const std::string& flow, std::set<std::string> flows,
@@ -161,11 +164,7 @@ void Incidents::announce(const Moment& moment, Incident& incident, std::vector<N
         subject = name;
     }
     if (subject.empty()) continue;
-    const bool is_over = event == "delayed" && !moment.facts.flows.at(subject).past->is_delayed &&
-                         moment.facts.flows.at(subject).status == Status::running;
-    if (!is_over && moment.facts.now - incident.since < kLongestExamination &&
-        !moment.is_examined(subject, incident.since))
-      return;
+    if (moment.facts.now - incident.since < kLongestExamination && !moment.is_examined(subject, incident.since)) return;
     if (event == "delayed" && !may_tell_of_delay(subject, moment.facts.now)) continue;
     const Duration limit = moment.facts.flows.at(subject).flow->alert.delay.value_or(0s);
     const std::string what = event == "failed"    ? "has failed"

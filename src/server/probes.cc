@@ -38,7 +38,7 @@ bool Probes::is_due(const FlowProbe& probe, const Facts& facts, const FlowFacts&
     if (has_read) return facts.now - asked > (is_billed(*flow.flow) ? least : affordable);
     return unseen > std::max({least, affordable, is_billed(*flow.flow) ? flow.flow->every / 4 : 0s});
   }
-  if (is_troubled(flow, facts.now)) return facts.now - asked > std::max<Duration>({least, affordable, 5s});
+  if (is_troubled(flow, facts.now) && facts.now - asked > std::max<Duration>({least, affordable, 5s})) return true;
   return flow.flow->alert.delay && unseen > std::max({least, affordable, *flow.flow->alert.delay / 4});
 }
 
@@ -52,7 +52,8 @@ void Probes::probe(const Definition& definition, const Flow& flow, std::int64_t 
   into.measure = {start, status.id, status.totals, status.pending, status.delay, status.note};
   into.definition = flow.definition;
   into.cost = definition.lake.clock.now() - start;
-  into.read = read; into.unanswered_since.reset();
+  into.read = read;
+  into.unanswered_since.reset();
 }
 
 std::vector<Errand> Probes::ask_flows(const std::shared_ptr<const Definition>& definition, const Facts& facts,
@@ -66,7 +67,7 @@ std::vector<Errand> Probes::ask_flows(const std::shared_ptr<const Definition>& d
     FlowProbe& each = flows_[name];
     if ((!only.empty() && !only.contains(name)) || !is_due(each, facts, flow, freshness)) continue;
     const bool is_new = !each.errand.is_busy();
-if (is_new) each.unanswered_since = facts.now;
+    if (is_new) each.unanswered_since = facts.now;
     each.errand.start([this, definition, asked = flow.flow, read = flow.past->counts.read, &each] {
       probe(*definition, *asked, read, each);
     });
@@ -121,12 +122,15 @@ std::vector<Errand> Probes::all() const {
 }
 
 Measure Probes::measure_of(const Flow& flow, Time now) const {
-const std::scoped_lock lock(mutex_);
-if (!flows_.contains(flow.name)) return {};
-const FlowProbe& probe = flows_.at(flow.name);
-const Duration silence = now - probe.unanswered_since.value_or(now);
-if (silence < kLongestAnswer) return probe.measure;
-return {.at = probe.unanswered_since, .id = probe.measure.id, .totals = probe.measure.totals, .note = "its source or its catalog has not answered for " + format_duration(silence)};
+  const std::scoped_lock lock(mutex_);
+  if (!flows_.contains(flow.name)) return {};
+  const FlowProbe& probe = flows_.at(flow.name);
+  const Duration silence = now - probe.unanswered_since.value_or(now);
+  if (silence < kLongestAnswer) return probe.measure;
+  return {.at = probe.unanswered_since,
+          .id = probe.measure.id,
+          .totals = probe.measure.totals,
+          .note = "its source or its catalog has not answered for " + format_duration(silence)};
 }
 
 ConnectionHealth Probes::health_of(const NamedConnection& named) const {
