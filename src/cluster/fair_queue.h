@@ -21,7 +21,9 @@ class UnitMeter {
     units_ += units;
   }
   [[nodiscard]] int units() const { return units_; }
-  [[nodiscard]] Duration total() const { return std::chrono::round<Duration>(total_ + (units_ * (Steady::now() - since_))); }
+  [[nodiscard]] Duration total() const {
+    return std::chrono::round<Duration>(total_ + (units_ * (Steady::now() - since_)));
+  }
 
  private:
   using Steady = std::chrono::steady_clock;

@@ -250,7 +250,8 @@ void Pool::rescale() {
   using enum ClusterEvent::Type;
   const Demand present = demand();
   const Wish wish = wanted_units(definition_, present);
-  if (wish.units != size_) on_event_({.type = scaled, .reason = wish.reason, .from_units = size_, .to_units = wish.units});
+  if (wish.units != size_)
+    on_event_({.type = scaled, .reason = wish.reason, .from_units = size_, .to_units = wish.units});
   size_ = wish.units;
   // A wish that lasts, or keeps coming back, is told once in a while.
   if (wish.unbounded > size_ && (!told_of_limit_at_ || *told_of_limit_at_ + 1min <= steady_now())) {
@@ -272,7 +273,8 @@ void Pool::resize() {
   }
   // Those that are not ready go first. A busy one goes when its task is done.
   while (std::cmp_greater(units_.size(), size_)) {
-    const auto starting = std::ranges::find_if(units_, [](const auto& entry) { return entry.second->state.id.empty(); });
+    const auto starting =
+        std::ranges::find_if(units_, [](const auto& entry) { return entry.second->state.id.empty(); });
     if (starting == units_.end() && idle_.empty()) break;
     retire(starting != units_.end() ? *starting->second : *idle_.front());
   }

@@ -23,8 +23,9 @@ std::unexpected<Error> give_up(std::span<const Death> deaths) {
 std::unexpected<Error> blame_record(const Death& death) {
   const char* limit = death.cause == Cause::memory ? "raise `unit_memory`, or " : "";
   if (death.cause == Cause::hung) limit = "raise `hung_after`, or ";
-  return invalid("{}: this record ends every worker that takes it ({}); {}leave it out with a `filter` as the first step",
-                 death.position, death.how, limit);
+  return invalid(
+      "{}: this record ends every worker that takes it ({}); {}leave it out with a `filter` as the first step",
+      death.position, death.how, limit);
 }
 
 }  // namespace

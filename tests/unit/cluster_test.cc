@@ -13,7 +13,8 @@ Cluster up_to_100(Scaling scaling) { return {.max_units = 100, .scaling = scalin
 
 // Ten units whose load has been steady, with tasks that are short enough to leave some idle.
 int at_cpu(Scaling scaling, double share) {
-  return wanted_units(up_to_100(scaling), {.units = 10, .cores = 10 * share, .peak_tasks = 1, .peak_cores = 10 * share}).units;
+  return wanted_units(up_to_100(scaling), {.units = 10, .cores = 10 * share, .peak_tasks = 1, .peak_cores = 10 * share})
+      .units;
 }
 
 TEST(Scaling, ABacklogRaisesEveryPolicyThatScalesWhateverTheCpu) {
