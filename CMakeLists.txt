@@ -58,6 +58,16 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/server/openap
 set_source_files_properties(src/server/openapi.cc PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_BINARY_DIR}/generated)
 set_source_files_properties(src/server/routes.cc PROPERTIES COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")
 
+# The console's pages, as one archive inside the program.
+set(console ${CMAKE_BINARY_DIR}/console.tar)
+file(GLOB_RECURSE console_sources CONFIGURE_DEPENDS console/src/*)
+list(FILTER console_sources EXCLUDE REGEX "/schema.d.ts$")
+add_custom_command(OUTPUT ${console} COMMAND ${CMAKE_SOURCE_DIR}/tools/console.sh pack ${console}
+                   DEPENDS ${console_sources} console/index.html console/package-lock.json console/vite.config.ts
+                           docs/freshet.schema.json src/server/openapi.yaml tools/console.sh VERBATIM)
+set_source_files_properties(src/server/console.cc PROPERTIES OBJECT_DEPENDS ${console}
+                                                             COMPILE_DEFINITIONS FRESHET_CONSOLE="${console}")
+
 add_executable(freshet src/cli/main.cc)
 target_compile_definitions(freshet PRIVATE FRESHET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(freshet PRIVATE core)

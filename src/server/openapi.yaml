@@ -64,6 +64,67 @@ paths:
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Flow"}}}}
         default: {$ref: "#/components/responses/Refused"}
+    patch:
+      operationId: changeFlow
+      summary: "Sets keys of it in freshet.yaml, and applies that"
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/FlowSettings"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Done"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/definition:
+    get:
+      operationId: getDefinition
+      summary: "Its text in freshet.yaml, with variables unexpanded and secrets hidden"
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Draft"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+    put:
+      operationId: putDefinition
+      summary: "Checks a draft and, if that is ok, writes and applies it. 409 if `version` is out of date"
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Draft"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Findings"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      operationId: removeFlow
+      summary: "Takes it out of freshet.yaml. Its table stays"
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Done"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/definition/check:
+    post:
+      operationId: checkDraft
+      summary: "Checks a draft. Lines count from the start of its text"
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Draft"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Findings"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /api/v1/flows/{flow}/definition/preview:
+    post:
+      operationId: previewDraft
+      summary: "Sample rows after each step of a draft"
+      x-role: admin
+      parameters:
+        - {name: flow, in: path, required: true, schema: {type: string}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Draft"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}}
+        default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/syncs:
     get:
       operationId: listSyncs
@@ -222,6 +283,17 @@ paths:
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/ClusterList"}}}}
         default: {$ref: "#/components/responses/Refused"}
+  /api/v1/clusters/{cluster}:
+    patch:
+      operationId: changeCluster
+      summary: "Sets keys of it in freshet.yaml, and applies that"
+      x-role: admin
+      parameters:
+        - {name: cluster, in: path, required: true, schema: {type: string}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ClusterSettings"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Done"}}}}
+        default: {$ref: "#/components/responses/Refused"}
   /api/v1/clusters/{cluster}/metrics:
     get:
       operationId: getClusterMetrics
@@ -256,6 +328,14 @@ paths:
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Notifications"}}}}
         default: {$ref: "#/components/responses/Refused"}
+    post:
+      operationId: addReceiver
+      summary: "Adds to `notify` in freshet.yaml, and applies that"
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Done"}}}}
+        default: {$ref: "#/components/responses/Refused"}
   /api/v1/notifications/{index}/test:
     post:
       operationId: testNotification
@@ -273,6 +353,14 @@ paths:
       x-role: read
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/ReportList"}}}}
+        default: {$ref: "#/components/responses/Refused"}
+    post:
+      operationId: addReport
+      summary: "Adds to `reports` in freshet.yaml, and applies that"
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}}
+      responses:
+        "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Done"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/reports/{index}/test:
     post:
@@ -484,12 +572,13 @@ components:
         ok: {type: boolean}
     Session:
       type: object
-      required: [role, tokens_required, version, project]
+      required: [role, tokens_required, version, project, catalog]
       properties:
         role: {type: string, enum: [lookup, read, admin]}
         tokens_required: {type: boolean}
         version: {type: string}
         project: {type: string, description: The name of its folder}
+        catalog: {type: [string, "null"], description: "The connection that is the catalog of record, or null for the embedded one"}
     Status:
       type: string
       enum: [running, delayed, paused, failed]
@@ -987,6 +1076,30 @@ components:
         ok: {type: boolean}
         errors: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         warnings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+    Draft:
+      type: object
+      required: [text, version]
+      properties:
+        text: {type: string, description: "YAML: what stands under the flow's name"}
+        version: {type: [string, "null"], description: Of the text that it began from. Null for a new flow}
+    FlowSettings:
+      description: As freshet.yaml has them. Null removes a key
+      type: object
+      properties:
+        every: {type: [string, "null"]}
+        shards: {type: [string, integer, "null"]}
+        delay_threshold: {type: [string, number, "null"]}
+    ClusterSettings:
+      type: object
+      properties:
+        min_units: {type: integer}
+        max_units: {type: integer}
+        scaling: {type: string, enum: [low_cost, low_latency, consistent_low_latency, none]}
+        locked: {type: boolean}
+    Entry:
+      description: An item of the list, as freshet.yaml has it
+      type: object
+      additionalProperties: {}
     Applied:
       type: object
       required: [ok, dry_run, added, changed, removed, settings]

@@ -7,6 +7,8 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "monitor/metrics.h"
+#include "server/console.h"
+#include "server/editing.h"
 #include "server/iceberg_rest.h"
 #include "server/openapi.h"
 
@@ -22,10 +24,13 @@ Result<Time> moment_in(const std::string& written, Time now) {
 
 Reply session_of(const Request& request, const Project& project) {
   constexpr std::array<std::string_view, 4> kRoles{"", "lookup", "read", "admin"};
+  const auto catalog =
+      std::ranges::find_if(project.connections, [&](const auto& each) { return each.second == project.lake.catalog; });
   return Json::object({{"role", kRoles.at(std::to_underlying(request.role))},
                        {"tokens_required", !project.server.tokens.empty()},
                        {"version", FRESHET_VERSION},
-                       {"project", file_name(project.folder)}});
+                       {"project", file_name(project.folder)},
+                       {"catalog", catalog == project.connections.end() ? Json() : Json(catalog->first)}});
 }
 
 }  // namespace
@@ -49,10 +54,13 @@ Router make_router(ProjectService& service, Watch& watch) {
   add_connection_routes(router, service);
   add_project_routes(router, service, watch);
   add_command_routes(router, service);
+  add_editing_routes(router, service);
+  add_console_routes(router);
   return router;
 }
 
-Router::Handler for_flow(ProjectService& service, std::function<Result<Reply>(const Request&, const std::string&)> handler) {
+Router::Handler for_flow(ProjectService& service,
+                         std::function<Result<Reply>(const Request&, const std::string&)> handler) {
   return [&service, handler = std::move(handler)](const Request& request) {
     const auto name = service.find_flow(request["flow"]);
     return name ? handler(request, *name) : refusal(404, name.error().message);

@@ -1,0 +1,59 @@
+import createClient from "openapi-fetch";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+export type Flow = Schemas["Flow"];
+
+const TOKEN = "freshet.token";
+
+export function keepToken(token: string | null) {
+  if (token === null) localStorage.removeItem(TOKEN);
+  else localStorage.setItem(TOKEN, token);
+}
+
+export const hasToken = () => localStorage.getItem(TOKEN) !== null;
+
+export const api = createClient<paths>();
+api.use({
+  onRequest({ request }) {
+    const token = localStorage.getItem(TOKEN);
+    if (token) request.headers.set("Authorization", `Bearer ${toLatin1(token)}`);
+  },
+});
+
+/** A header takes bytes, not characters. */
+const toLatin1 = (text: string) => String.fromCharCode(...new TextEncoder().encode(text));
+
+/** The server answered, and said no. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+interface Reply<T> {
+  data?: T;
+  error?: { error: string | null };
+  response: Response;
+}
+
+export async function answer<T>(request: Promise<Reply<T>>): Promise<T> {
+  const { data, error, response } = await request.catch(() => {
+    throw new Error("The server cannot be reached.");
+  });
+  if (data === undefined) throw new Refusal(error?.error ?? `The server answered ${response.status}.`, response.status);
+  return data;
+}
+
+/** For users' rows. A number that JavaScript would change, such as a long above 2^53, is kept as its text. */
+export async function exactAnswer<T>(request: Promise<Reply<string>>): Promise<T> {
+  const exact = (_key: string, value: unknown, context?: { source?: string }) =>
+    typeof value === "number" && context?.source && context.source !== String(value) ? context.source : value;
+  return JSON.parse(await answer(request), exact) as T;
+}
+
+/** The parameters of a route under /flows/{flow}. */
+export const ofFlow = (flow: string) => ({ params: { path: { flow } } });

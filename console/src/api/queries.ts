@@ -1,0 +1,32 @@
+import { QueryCache, QueryClient, useQuery } from "@tanstack/react-query";
+import { answer, api, Refusal } from "./client";
+
+export const queries: QueryClient = new QueryClient({
+  // "always", because a server on this machine needs no network.
+  defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
+  queryCache: new QueryCache({
+    onError(error, query) {
+      if (error instanceof Refusal && error.status === 401 && query.queryKey[0] !== "session")
+        void queries.invalidateQueries({ queryKey: ["session"] });
+    },
+  }),
+});
+
+/** Asks again every few seconds, while the page is visible. */
+export function useLive<T>(queryKey: unknown[], queryFn: () => Promise<T>, seconds = 2) {
+  return useQuery({ queryKey, queryFn, refetchInterval: seconds * 1000 });
+}
+
+export const useSession = () => useQuery({ queryKey: ["session"], queryFn: () => answer(api.GET("/api/v1/session")) });
+
+export const useIsAdmin = () => useSession().data?.role === "admin";
+
+export const useFlows = () => useLive(["flows"], async () => (await answer(api.GET("/api/v1/flows"))).flows);
+
+export const useConnections = () =>
+  useLive(["connections"], async () => (await answer(api.GET("/api/v1/connections"))).connections, 3);
+
+export const useClusters = () =>
+  useLive(["clusters"], async () => (await answer(api.GET("/api/v1/clusters"))).clusters);
+
+export const runSql = (sql: string) => answer(api.POST("/api/v1/query", { body: { sql } }));

@@ -1,0 +1,33 @@
+import { answer, api, ofFlow, type Flow, type Schemas } from "../api/client";
+import { useLive } from "../api/queries";
+import { count } from "../format";
+import { Card, Loaded, When } from "../ui/layout";
+import { Badge } from "../ui/Status";
+import { Table, type Column } from "../ui/Table";
+
+export const OCCURRENCES: Column<{ count: number; first_at: string | null; last_at: string | null }>[] = [
+  { name: "Count", cell: (group) => count(group.count), look: "number" },
+  { name: "First", cell: (group) => <When time={group.first_at} />, look: "number minor" },
+  { name: "Last", cell: (group) => <When time={group.last_at} />, look: "number minor" },
+];
+
+const COLUMNS: Column<Schemas["ErrorGroup"]>[] = [
+  {
+    name: "Kind",
+    cell: ({ continuous }) => (continuous ? <Badge tone="bad">Continuous</Badge> : <Badge tone="quiet">Passing</Badge>),
+  },
+  { name: "Error", cell: ({ message }) => <p className="message mono">{message}</p>, look: "wide" },
+  { name: "Phase", cell: ({ phase }) => phase, look: "minor" },
+  ...OCCURRENCES,
+];
+
+export function Errors({ flow }: { flow: Flow }) {
+  const errors = useLive(["errors", flow.name], () =>
+    answer(api.GET("/api/v1/flows/{flow}/errors", ofFlow(flow.name))),
+  );
+  return (
+    <Card title="Errors" note="A continuous error is still failing the flow">
+      <Loaded query={errors}>{(found) => <Table rows={found.errors} columns={COLUMNS} empty="No errors." />}</Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,55 @@
+import { Redo2 } from "lucide-react";
+import { answer, api, ofFlow, type Flow, type Schemas } from "../api/client";
+import { useLive } from "../api/queries";
+import { counted, MISSING } from "../format";
+import { sqlName } from "../links";
+import { Sample } from "../pages/TableView";
+import { ActionButton, told } from "../ui/actions";
+import { Card, Loaded } from "../ui/layout";
+import { Table, type Column } from "../ui/Table";
+import { OCCURRENCES } from "./Errors";
+
+export const REASON: Column<Pick<Schemas["QuarantineReason"], "rule" | "error" | "position">>[] = [
+  { name: "Rule", cell: ({ rule }) => rule ?? MISSING },
+  {
+    name: "Error",
+    cell: ({ error, position }) => (
+      <p className="message">
+        {error}
+        <small>{position}</small>
+      </p>
+    ),
+    look: "wide",
+  },
+];
+
+export function Quarantine({ flow }: { flow: Flow }) {
+  const route = ofFlow(flow.name);
+  const quarantine = useLive(
+    ["quarantine", flow.name],
+    () => answer(api.GET("/api/v1/flows/{flow}/quarantine", route)),
+    15,
+  );
+  const retry = (
+    <ActionButton icon={Redo2} act={() => answer(api.POST("/api/v1/flows/{flow}/quarantine/retry", route)).then(told)}>
+      Retry all
+    </ActionButton>
+  );
+  return (
+    <Loaded query={quarantine}>
+      {({ table, records, reasons }) => (
+        <>
+          <Card title="Quarantine" note={counted(records, "record")} actions={records > 0 && retry}>
+            <Table rows={reasons} columns={[...REASON, ...OCCURRENCES]} empty="No record is in quarantine." />
+          </Card>
+          {records > 0 && (
+            <Sample
+              title="Sample records"
+              sql={`select rule, coalesce(try(decode(payload)), payload::varchar) as payload, position\nfrom ${sqlName(table)}\nlimit 20`}
+            />
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}

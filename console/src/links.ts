@@ -1,0 +1,19 @@
+import type { Flow } from "./api/client";
+
+/** A flow has no id until it has made its table. */
+export const flowLink = (flow: Pick<Flow, "id" | "name"> | string, tab = "") =>
+  `/flows/${encodeURIComponent(typeof flow === "string" ? flow : (flow.id ?? flow.name))}${tab && `/${tab}`}`;
+
+export const tableLink = (name: string) => `/tables/${encodeURIComponent(name)}`;
+export const clusterLink = (name: string) => `/clusters/${encodeURIComponent(name)}`;
+export const connectionLink = (name: string) => `/connections/${encodeURIComponent(name)}`;
+export const sqlLink = (sql: string) => `/sql?${new URLSearchParams({ q: sql }).toString()}`;
+
+/** The router undoes decodeURI's escapes only. */
+export const fromLink = (part: string) => part.replace(/%(2[346BCF]|3[ABDF]|40)/gi, decodeURIComponent);
+
+export const sqlName = (table: string) =>
+  table
+    .split(".")
+    .map((part) => `"${part.replaceAll('"', '""')}"`)
+    .join(".");

@@ -1,0 +1,85 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "wouter";
+import { answer, api, type Flow, type Schemas } from "../api/client";
+import { runSql, useLive, useSession } from "../api/queries";
+import { bytes, count, percent } from "../format";
+import { connectionLink, sqlLink, sqlName } from "../links";
+import { Card, Facts, Links, Loaded, When } from "../ui/layout";
+import { Rows } from "../ui/Rows";
+import { Table, type Column } from "../ui/Table";
+
+export function Sample({ title, sql }: { title: string; sql: string }) {
+  const sample = useQuery({ queryKey: ["sample", sql], queryFn: () => runSql(sql), refetchOnWindowFocus: false });
+  return (
+    <Card title={title} actions={<Link href={sqlLink(sql)}>Open in SQL</Link>}>
+      <Loaded query={sample}>{(result) => <Rows {...result} />}</Loaded>
+    </Card>
+  );
+}
+
+const SCHEMA: Column<Schemas["Column"]>[] = [
+  { name: "Column", cell: ({ name }) => name },
+  { name: "Type", cell: ({ type }) => <p className="message mono note">{type}</p>, look: "wide" },
+];
+
+const location = (path: string | null) => path !== null && <span className="mono">{path}</span>;
+
+function FileHealth({ table }: { table: Schemas["Table"] }) {
+  const health = table.file_health;
+  const smallShare = health?.data_files ? ` (${percent(health.small_files / health.data_files)})` : "";
+  return (
+    <Card title="File health">
+      <Facts
+        items={{
+          Rows: count(table.rows),
+          Size: bytes(table.bytes),
+          "Data files": count(health?.data_files),
+          "Under 16 MiB": count(health?.small_files) + smallShare,
+          "Median file": bytes(health?.median_bytes),
+          "Delete files": count(health?.delete_files),
+          "Partitioned by": table.partition_by.length > 0 && table.partition_by.join(", "),
+          Snapshots: count(table.snapshots),
+          Savepoints: table.savepoints.length > 0 && table.savepoints.join(", "),
+          Changed: <When time={table.changed_at} />,
+        }}
+      />
+    </Card>
+  );
+}
+
+export function TableView({ name, flow }: { name: string; flow?: Flow }) {
+  const catalog = useSession().data?.catalog;
+  const described = useLive(
+    ["table", name],
+    () => answer(api.GET("/api/v1/tables/{table}", { params: { path: { table: name } } })),
+    15,
+  );
+  return (
+    <Loaded query={described}>
+      {(table) => (
+        <>
+          <Sample title="Sample rows" sql={`select * from ${sqlName(name)} limit 10`} />
+          <div className="columns">
+            <Card title="Schema" note={name}>
+              <Table rows={table.columns} columns={SCHEMA} empty="No columns." />
+            </Card>
+            <div className="stack">
+              <FileHealth table={table} />
+              <Card title="Formats and catalogs">
+                <Facts
+                  items={{
+                    Iceberg: location(table.metadata_location),
+                    Delta: location(table.delta_location),
+                    Hudi: location(table.hudi_location),
+                    Catalog: catalog ? <Links names={[catalog]} link={connectionLink} /> : "Embedded",
+                    "Published to": flow !== undefined && <Links names={flow.publish_to} link={connectionLink} />,
+                  }}
+                />
+              </Card>
+            </div>
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,66 @@
+import type { UseMutationResult } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Failure } from "./Status";
+
+interface Props {
+  label: string;
+  className?: string;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+const open = (dialog: HTMLDialogElement | null) => {
+  dialog?.showModal();
+};
+
+/** Open for as long as it is rendered. The browser keeps the focus inside, and gives it back on close(). */
+export const Dialog = ({ label, className, onClose, children }: Props) => (
+  <dialog
+    ref={open}
+    aria-label={label}
+    className={className}
+    onClose={onClose}
+    onMouseDown={(event) => {
+      if (event.target === event.currentTarget) event.currentTarget.close();
+    }}
+  >
+    {children}
+  </dialog>
+);
+
+interface FormProps extends Props {
+  verb: string;
+  isDangerous?: boolean;
+  action: Pick<UseMutationResult<unknown, Error, FormData>, "mutate" | "isPending" | "error">;
+}
+
+/** Closes once its action has succeeded. */
+export const FormDialog = ({ label, verb, isDangerous, action, onClose, children }: FormProps) => (
+  <Dialog label={label} onClose={onClose}>
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        const dialog = event.currentTarget.closest("dialog");
+        action.mutate(new FormData(event.currentTarget), { onSuccess: () => dialog?.close() });
+      }}
+    >
+      <h2>{label}</h2>
+      {children}
+      <Failure error={action.error} />
+      <div className="row end">
+        <button type="button" onClick={(event) => event.currentTarget.closest("dialog")?.close()}>
+          Cancel
+        </button>
+        <button className={isDangerous ? "danger" : "primary"} disabled={action.isPending}>
+          {verb}
+        </button>
+      </div>
+    </form>
+  </Dialog>
+);
+
+export function field(form: FormData, name: string): string {
+  const value = form.get(name);
+  return typeof value === "string" ? value.trim() : "";
+}

@@ -1,0 +1,50 @@
+import { CircleCheck, CircleDashed, CirclePause, CircleX, Clock, TriangleAlert, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Schemas } from "../api/client";
+import { capitalized } from "../format";
+
+export type Tone = "good" | "warn" | "bad" | "quiet";
+
+export const STATUSES: Record<Schemas["Status"], { tone: Tone; icon: LucideIcon }> = {
+  failed: { tone: "bad", icon: CircleX },
+  delayed: { tone: "warn", icon: Clock },
+  paused: { tone: "quiet", icon: CirclePause },
+  running: { tone: "good", icon: CircleCheck },
+};
+
+const ICONS: Record<Tone, LucideIcon> = { good: CircleCheck, warn: TriangleAlert, bad: CircleX, quiet: CircleDashed };
+
+/** A state is told three ways: by shape, word and colour. */
+export function Badge({ tone, icon, children }: { tone: Tone; icon?: LucideIcon; children: ReactNode }) {
+  const Icon = icon ?? ICONS[tone];
+  return (
+    <span className={`badge ${tone}`}>
+      <Icon />
+      {children}
+    </span>
+  );
+}
+
+export const Status = ({ status }: { status: Schemas["Status"] }) => (
+  <Badge {...STATUSES[status]}>{capitalized(status)}</Badge>
+);
+
+export function Notice({ tone, title, children }: { tone: Tone; title?: ReactNode; children?: ReactNode }) {
+  const Icon = ICONS[tone];
+  return (
+    <div className={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>
+      <Icon />
+      <div>
+        {title && <strong>{title}</strong>}
+        {children}
+      </div>
+    </div>
+  );
+}
+
+export const Failure = ({ error }: { error: Error | null }) =>
+  error && (
+    <Notice tone="bad">
+      <p className="message">{capitalized(error.message)}</p>
+    </Notice>
+  );

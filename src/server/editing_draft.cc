@@ -1,0 +1,87 @@
+#include "server/editing_draft.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "codec/checksum.h"
+#include "config/edit.h"
+#include "config/edit_outline.h"
+#include "config/edit_secrets.h"
+
+namespace freshet {
+namespace {
+
+// Of the text without its secrets, which a checksum could give away.
+std::string version_of(const std::string& shown) { return text("{:08x}", checksum(shown)); }
+
+Json finding(const std::string& message, Place place) {
+  return Json::object({{"message", message},
+                       {"line", place.line > 0 ? Json(place.line) : Json()},
+                       {"column", place.column > 0 ? Json(place.column) : Json()}});
+}
+
+Json findings(const std::vector<Json>& errors, const std::vector<Json>& warnings) {
+  return Json::object({{"ok", errors.empty()}, {"errors", Json::array(errors)}, {"warnings", Json::array(warnings)}});
+}
+
+// Empty for a flow that is to be made.
+Result<std::string> original_of(const std::string& source, const std::string& name, const JsonView& version) {
+  const auto root = config::outline(source);
+  if (!root) return invalid("freshet.yaml:{}: {}", root.error().place.line, root.error().message);
+  const config::Outline* flows = root->find("flows");
+  if (flows == nullptr || flows->find(name) == nullptr) {
+    if (version.is_null()) return "";
+    return fail(Fault::conflict, "the flow '{}' was removed since this draft began", excerpt(name));
+  }
+  if (version.is_null()) return fail(Fault::conflict, "there is already a flow '{}'; choose another name", name);
+  TRY_ASSIGN(const config::Excerpt original, config::excerpt_at(source, {"flows", name}));
+  TRY_ASSIGN(const std::string shown, config::hide_secrets(original.text));
+  if (version_of(shown) == version.words()) return original.text;
+  return fail(Fault::conflict, "the flow '{}' was changed since this draft began; copy your changes, and start again",
+              name);
+}
+
+}  // namespace
+
+Result<Json> flow_text(const std::string& source, const std::string& name) {
+  TRY_ASSIGN(const config::Excerpt flow, config::excerpt_at(source, {"flows", name}));
+  TRY_ASSIGN(const std::string shown, config::hide_secrets(flow.text));
+  return Json::object({{"text", shown}, {"version", version_of(shown)}});
+}
+
+Result<std::string> with_draft(const std::string& source, const std::string& name, const JsonView& draft) {
+  std::string written = draft["text"].words();
+  std::erase(written, '\r');
+  if (trim(written).empty()) return invalid("the draft's `text` is empty; a flow needs `from` and `to`");
+  TRY_ASSIGN(const std::string original, original_of(source, name, draft["version"]));
+  TRY_ASSIGN(const std::string restored, config::restore_secrets(written, original));
+  TRY(config::check_variables(restored, source));
+  return config::with_value(source, {"flows", name}, restored);
+}
+
+Json findings_for(const std::string& source, const std::string& name, const JsonView& found) {
+  const config::Excerpt flow = config::excerpt_at(source, {"flows", name}).value_or(config::Excerpt{});
+  const auto placed = [&](const JsonView& each) {
+    const std::int64_t line = each["line"].integer() - flow.first_line + 1;
+    if (line < 1 || line > std::ranges::count(flow.text, '\n')) return Place{};
+    return Place{static_cast<int>(line), static_cast<int>(each["column"].integer()) - flow.indent};
+  };
+  std::vector<Json> errors;
+  for (const JsonView& each : found["errors"].items()) {
+    // The flow's name stands on the line before its text.
+    const bool is_elsewhere =
+        placed(each).line == 0 && !each["line"].is_null() && each["line"].integer() != flow.first_line - 1;
+    const std::string where = is_elsewhere ? "elsewhere in freshet.yaml: " : "";
+    errors.push_back(finding(where + each["message"].words(), placed(each)));
+  }
+  std::vector<Json> warnings;
+  for (const JsonView& each : found["warnings"].items()) {
+    if (placed(each).line > 0 || each["message"].words().contains(text("'{}'", name)))
+      warnings.push_back(finding(each["message"].words(), placed(each)));
+  }
+  return findings(errors, warnings);
+}
+
+Json findings_of(const Error& error) { return findings({finding(error.message, error.place)}, {}); }
+
+}  // namespace freshet
