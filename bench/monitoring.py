@@ -24,13 +24,14 @@ IDLE_FLOWS = 200
 
 def produce(servers: str, topic: str, lines: list[bytes], seconds: int) -> None:
     """Each event is stamped with the time at which it is handed to the producer."""
-    producer = Producer({"bootstrap.servers": servers, "linger.ms": 5})
+    producer = Producer({"bootstrap.servers": servers, "linger.ms": 5, "queue.buffering.max.messages": 0})
     start, sent = time.time(), 0
     while sent < RATE * seconds:
         now = time.time()
         stamp = b'{"sent_at":%f,' % now
         for number in range(sent, sent := min(int((now - start) * RATE), RATE * seconds)):
             producer.produce(topic, stamp + lines[number % len(lines)][1:], partition=number % PARTITIONS)
+        producer.poll(0)
         time.sleep(0.005)
     producer.flush()
 
@@ -49,7 +50,7 @@ def watch(folder: Path, done: Event) -> dict[int, float]:
             if location != known:
                 known = location
                 metadata = json.loads(Path(location.removeprefix("file://")).read_bytes())
-                commit = json.loads(metadata["properties"]["freshet.checkpoint"])["commit"]
+                commit = json.loads(metadata["properties"]["freshet.checkpoint"])["value"]["commit"]
                 seen = dict.fromkeys(range(commit + 1), now) | seen
             if is_last:
                 return seen

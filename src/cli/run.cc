@@ -28,8 +28,8 @@ Result<std::unique_ptr<ProjectLock>> await_lock(Workspace& workspace, const std:
   }
 }
 
-Result<Exit> lead(Workspace& workspace, std::unique_ptr<ProjectLock> lock, const std::string& listen,
-                  const std::stop_token& stop) {
+Exit lead(Workspace& workspace, std::unique_ptr<ProjectLock> lock, const std::string& listen,
+          const std::stop_token& stop) {
   Session session(workspace, std::move(lock), stop);
   const auto address = session.serve(listen);
   if (!address) return report(address.error(), address.error().fault == Fault::invalid ? Exit::usage : Exit::failed);
@@ -55,7 +55,7 @@ Exit take_over(const Options& options, Workspace& first, std::unique_ptr<Project
   } else {
     log_warning("freshet.yaml has changed in a way that cannot be taken; going on with the one that was read before");
   }
-  return lead(first, std::move(lock), options.listen, stop).value_or(Exit::failed);
+  return lead(first, std::move(lock), options.listen, stop);
 }
 
 }  // namespace

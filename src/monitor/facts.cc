@@ -66,8 +66,10 @@ void bring_up_to_date(FlowFacts& facts, Time now) {
   };
   const SyncRecord* last = facts.past->syncs.empty() ? nullptr : facts.past->syncs.front().get();
   if (last != nullptr && last->finished_at > measure.at) {
+    const bool has_completed = !last->error && !last->was_stopped;
+    if (has_completed && !measure.delay) measure.note.clear();  // It said why the source could not be reached.
     take_backlog(*last);
-    if (!last->error && !last->was_stopped) {
+    if (has_completed) {
       for (auto& [partition, lag] : measure.pending.lags) lag = 0;
       measure.pending = {0, 0, std::nullopt, measure.pending.lags, measure.pending.partitions};
       measure.delay = Duration();

@@ -32,10 +32,11 @@ bool Probes::is_due(const FlowProbe& probe, const Facts& facts, const FlowFacts&
       std::min<Duration>(probe.cost * std::max<std::int64_t>(20, std::ssize(facts.flows)), 1min);
   const bool has_read = probe.read != flow.past->counts.read;
   if (has_read && probe.measure.id.empty()) return true;
+  if (!probe.measure.delay && flow.past->complete_until > asked + probe.cost && facts.now - asked > 5s) return true;
   const Duration least = is_billed(*flow.flow) ? 1min : 1s;
   const Duration unseen = facts.now - std::max(asked, flow.past->complete_until.value_or(Time()));
   if (freshness == Freshness::recent) {
-    if (has_read) return facts.now - asked > (is_billed(*flow.flow) ? least : affordable);
+    if (has_read) return facts.now - asked > (is_billed(*flow.flow) ? least : std::min<Duration>(affordable, 5s));
     return unseen > std::max({least, affordable, is_billed(*flow.flow) ? flow.flow->every / 4 : 0s});
   }
   if (is_troubled(flow, facts.now) && facts.now - asked > std::max<Duration>({least, affordable, 5s})) return true;
