@@ -62,7 +62,7 @@ Result<std::string> Session::serve(const std::string& listen) {
   const ServerDefinition server = service_.definition()->project.server;
   router_ = make_router(service_, watch_);
   TRY_ASSIGN(servers_.emplace_back(), HttpServer::start(listen, server, token, router_));
-  const std::string address = servers_.front()->address();
+  std::string address = servers_.front()->address();
   // Commands on this machine know neither its certificate's name nor which of its addresses to use.
   if (!address.starts_with("http://127.0.0.1:")) {
     TRY_ASSIGN(servers_.emplace_back(), HttpServer::start("127.0.0.1:0", {server.tokens}, token, router_));

@@ -126,7 +126,7 @@ void Incidents::gather(const Moment& moment, std::vector<Notification>& due) {
     });
     for (const std::string& name : incident.flows) incident.keys.insert(moment.key_of(name));
   }
-  for (const auto& [name, event] : moment.troubles) {
+  for (const std::string& name : moment.troubles | std::views::keys) {
     if (std::ranges::any_of(open_, [&](const Incident& each) { return each.flows.contains(name); })) continue;
     const std::string key = moment.key_of(name);
     auto home = std::ranges::find_if(open_, [&](const Incident& each) { return each.keys.contains(key); });

@@ -24,7 +24,7 @@ List list_of(const std::vector<std::string>& lines) {
 
 // Other than plain ASCII goes in RFC 2047's encoded words, which hold whole characters and at most 75 bytes.
 std::string header_text(const std::string& words) {
-  const std::string line = excerpt(words, 200);
+  std::string line = excerpt(words, 200);
   if (std::ranges::all_of(line, [](char c) { return c >= ' ' && c <= '~'; }) && !line.contains("=?")) return line;
   std::vector<std::string> encoded;
   for (std::string_view rest = line; !rest.empty();) {

@@ -11,7 +11,7 @@ namespace freshet {
 namespace {
 
 constexpr std::string_view kWritten =
-#include "openapi.inc"
+#include <openapi.inc>
     ;
 
 Json json_of(const YAML::Node& node) {
