@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codec/arrow_schema.h"
+#include "state/aggregate_load.h"
 #include "table/evolution.h"
 #include "table/hudi/schema.h"
 #include "table/iceberg/metadata.h"
@@ -29,17 +30,25 @@ Result<void> check_partitioning(const Flow& flow, const arrow::Schema& output) {
 }
 
 Result<std::vector<Error>> bind_steps(const Flow& flow, const InputSchemas& known) {
-  Pipeline pipeline(flow, known, {});
+  Pipeline pipeline(flow, known, {}, local_store());
   TRY_ASSIGN(Decoded none, pipeline.decode({}));
   TRY_ASSIGN(const auto shaped, pipeline.shape(std::move(none)));
 
-  const bool declared = flow.decoding.declared && flow.decoding.extra_fields != ExtraFields::add;
-  if (declared && !has_step<ParseJsonStep>(flow)) TRY(check_partitioning(flow, *shaped.rows.batch->schema()));
+  BatchPtr output = shaped.rows.batch;
+  if (flow.aggregation && output->GetColumnByName("__slice")) {
+    TRY_ASSIGN(const auto aggregate, sql::Aggregate::open(*flow.aggregation));
+    auto result = try_aggregate(*aggregate, *output);
+    // What is done with a value that has no type yet cannot be judged.
+    if (!result && (pipeline.warnings().empty() || result.error().message.contains("GROUP BY"))) TRY(result);
+    output = result.value_or(output);
+  }
+  const bool declared = flow.joins.empty() && flow.decoding.declared && flow.decoding.extra_fields != ExtraFields::add;
+  if (declared && !has_step<ParseJsonStep>(flow)) TRY(check_partitioning(flow, *output->schema()));
   // Before the first record, every name is one that no record has had.
   std::vector<Error> warnings = known.source.empty() ? std::vector<Error>{} : pipeline.warnings();
   if (flow.mirrors.contains(TableFormat::hudi)) {
     std::vector<std::string> unseen;
-    hudi::readable_part(from_arrow(*shaped.rows.batch->schema()).value_or(Schema{}), unseen);
+    hudi::readable_part(from_arrow(*output->schema()).value_or(Schema{}), unseen);
     for (std::string& message : unseen) warnings.push_back({.message = std::move(message)});
   }
   if ((has_step<MaskStep>(flow) || has_step<DropStep>(flow)) && flow.payload_limit != 0) {

@@ -9,8 +9,10 @@
 #include "cli/workspace.h"
 #include "codec/json_text.h"
 #include "flow/flow_table.h"
+#include "flow/input_source.h"
 #include "server/write_command.h"
 #include "source/reader.h"
+#include "state/aggregate_load.h"
 #include "task/pipeline.h"
 
 namespace freshet::cli {
@@ -20,10 +22,11 @@ constexpr std::size_t kSampledRecords = 1000;
 constexpr std::size_t kLongestValue = 40;
 
 // The source's first records, wherever the flow has got to.
-Result<std::vector<Range>> first_ranges(const Workspace& workspace, SourceDefinition definition) {
+Result<std::vector<Range>> first_ranges(const Workspace& workspace, Flow flow) {
+  SourceDefinition& definition = flow.source;
   if (auto* kafka = std::get_if<KafkaSource>(&definition)) kafka->start = {};
   if (auto* kinesis = std::get_if<KinesisSource>(&definition)) kinesis->start = {};
-  const auto source = make_source(definition, workspace.lake.store, workspace.lake.clock);
+  const auto source = make_flow_source(workspace.lake, flow);
   TRY(source->look({}, "", {}));
   TRY_ASSIGN(Plan plan, source->plan({kBatchSize, 1}));
   return plan.shards.empty() ? std::vector<Range>{} : std::move(plan.shards[0]);
@@ -83,16 +86,18 @@ Result<Json> show_rejections(const std::vector<Rejection>& rejections, Reader& r
   return Json::array(items);
 }
 
-Result<Exit> preview_flow(const Workspace& workspace, const Flow& flow, const Options& options) {
+Result<Exit> preview_flow(const Workspace& workspace, Flow flow, const Options& options) {
+  TRY(view_lookups(workspace.lake, flow));
   TRY_ASSIGN(const FlowTable table, load_flow_table(workspace.lake, flow.table));
   TRY_ASSIGN(const InputSchemas known, load_input_schemas(workspace.lake, table));
-  TRY_ASSIGN(const std::vector<Range> ranges, first_ranges(workspace, flow.source));
+  TRY_ASSIGN(const std::vector<Range> ranges, first_ranges(workspace, flow));
   TRY_ASSIGN(const auto reader, open_reader(flow, ranges, workspace.lake.store));
   TRY_ASSIGN(const RawBatch* raw, first_batch(*reader));
 
-  Pipeline pipeline(
-      flow, known,
-      {[&](std::size_t record) { return reader->origin(record); }, table.last_commit + 1, workspace.lake.clock.now()});
+  Pipeline pipeline(flow, known,
+                    {[&](std::size_t record) { return reader->origin(record); }, table.last_commit + 1,
+                     workspace.lake.clock.now(), std::holds_alternative<FlowSource>(flow.source)},
+                    workspace.lake.store);
   RawBatch first = *raw;
   first.records.resize(std::min(first.records.size(), kSampledRecords));
   std::erase_if(first.tombstones, [](std::size_t record) { return record >= kSampledRecords; });
@@ -101,6 +106,11 @@ Result<Exit> preview_flow(const Workspace& workspace, const Flow& flow, const Op
   TRY_ASSIGN(const auto shaped, pipeline.shape(std::move(decoded), [&](std::string_view step, const Rows& rows) {
     shown.push_back(show_step(step, *rows.batch, options));
   }));
+  if (flow.aggregation) {
+    TRY_ASSIGN(const auto aggregate, sql::Aggregate::open(*flow.aggregation));
+    TRY_ASSIGN(const BatchPtr groups, try_aggregate(*aggregate, *shaped.rows.batch));
+    shown.push_back(show_step("aggregate", *groups, options));
+  }
   std::vector<Json> steps;
   for (Result<Json>& step : shown) {
     TRY_ASSIGN(steps.emplace_back(), std::move(step));

@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/array/builder_binary.h>
 #include <arrow/compute/cast.h>
+#include <arrow/record_batch.h>
 #include <arrow/util/base64.h>
 
 #include "base/arrow_result.h"
@@ -13,8 +14,9 @@ namespace {
 // A column with its scalars already cast to text.
 class Printer {
  public:
-  static Result<Printer> of(const std::shared_ptr<arrow::Array>& values) {
+  static Result<Printer> of(const std::shared_ptr<arrow::Array>& values, Times times) {
     Printer printer;
+    printer.times_ = times;
     printer.values_ = values;
     arrow::ArrayVector children;
     if (const auto* object = dynamic_cast<const arrow::StructArray*>(values.get())) {
@@ -28,7 +30,7 @@ class Printer {
       TRY_ASSIGN(printer.texts_, checked(arrow::compute::Cast(*values, binary ? arrow::binary() : arrow::utf8())));
     }
     for (const auto& child : children) {
-      TRY_ASSIGN(printer.children_.emplace_back(), of(child));
+      TRY_ASSIGN(printer.children_.emplace_back(), of(child, times));
     }
     return printer;
   }
@@ -61,6 +63,9 @@ class Printer {
     if (type == arrow::Type::BINARY) return json_string(arrow::util::base64_encode(value));
     if (arrow::is_floating(type) && value == "nan") return "\"NaN\"";
     if (arrow::is_floating(type) && value.ends_with("inf")) return value[0] == '-' ? "\"-Infinity\"" : "\"Infinity\"";
+    if (const std::size_t space = value.find(' ');
+        type == arrow::Type::TIMESTAMP && times_ == Times::rfc3339 && space < value.size())
+      return json_string(std::string(value).replace(space, 1, "T"));
     const bool bare = arrow::is_numeric(type) || arrow::is_decimal(type) || type == arrow::Type::BOOL;
     return bare ? std::string(value) : json_string(value);
   }
@@ -68,6 +73,7 @@ class Printer {
   std::shared_ptr<arrow::Array> values_;
   std::shared_ptr<arrow::Array> texts_;
   std::vector<Printer> children_;
+  Times times_ = Times::sql;
 };
 
 }  // namespace
@@ -86,13 +92,19 @@ std::string json_string(std::string_view value) {
   return quoted + '"';
 }
 
-Result<std::shared_ptr<arrow::Array>> to_json_text(const arrow::Array& values) {
-  TRY_ASSIGN(const Printer printer, Printer::of(arrow::MakeArray(values.data())));
+Result<std::shared_ptr<arrow::Array>> to_json_text(const arrow::Array& values, Times times) {
+  TRY_ASSIGN(const Printer printer, Printer::of(arrow::MakeArray(values.data()), times));
   arrow::StringBuilder texts;
   for (std::int64_t row = 0; row < values.length(); ++row) {
     TRY(checked(values.IsNull(row) ? texts.AppendNull() : texts.Append(printer.print(row))));
   }
   return checked(texts.Finish());
+}
+
+Result<std::shared_ptr<arrow::StringArray>> to_json_objects(const arrow::RecordBatch& rows) {
+  const arrow::StructArray objects(arrow::struct_(rows.schema()->fields()), rows.num_rows(), rows.columns());
+  TRY_ASSIGN(const auto texts, to_json_text(objects, Times::rfc3339));
+  return std::static_pointer_cast<arrow::StringArray>(texts);
 }
 
 }  // namespace freshet

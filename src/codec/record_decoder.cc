@@ -57,7 +57,9 @@ RecordDecoder::RecordDecoder(const Flow& flow, Schema known, FindSchema find_sch
       schema_(starting_schema(decoding_, std::move(known))) {
   const Format& format = format_of(flow.source);
   const bool of_files = std::holds_alternative<FileSource>(flow.source);
-  is_plain_json_ = of_files && format.kind != Kinds::lines && format.kind != Kinds::protobuf;
+  follows_tables_ = std::holds_alternative<FlowSource>(flow.source) && !decoding_.declared;
+  is_plain_json_ = std::holds_alternative<FlowSource>(flow.source) ||
+                   (of_files && format.kind != Kinds::lines && format.kind != Kinds::protobuf);
   if (!of_files && (format.kind == Kinds::csv || format.kind == Kinds::tsv)) {
     message_layout_ = std::make_shared<csv::Layout>(csv::stated_layout(csv::options_for(format, format.kind)));
   }
@@ -164,6 +166,11 @@ Result<Decoded> RecordDecoder::adopt(const Rows& rows, const Schema& stated) {
 }
 
 void RecordDecoder::learn(const Schema& stated) {
+  if (follows_tables_) {
+    schema_ = learned_from(stated, decoding_);
+    for (Field& field : schema_) forbid_widening(field);
+    return;
+  }
   if (!decoding_.declared || decoding_.extra_fields == ExtraFields::add) grow(schema_, learned_from(stated, decoding_));
 }
 

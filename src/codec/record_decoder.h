@@ -58,6 +58,7 @@ class RecordDecoder {
   void learn(const Schema& stated);
 
   const Decoding& decoding_;
+  bool follows_tables_;  // Their columns are its schema, whatever it has learned before.
   bool is_plain_json_;
   std::shared_ptr<const csv::Layout> message_layout_;
   Writers writers_;

@@ -7,6 +7,7 @@ namespace freshet::config {
 namespace {
 
 constexpr int kMostShards = 4096;
+constexpr int kMostColumns = 10'000;
 
 Reader<std::optional<int>> shards_reader() {
   return then<std::optional<int>>(words("`auto` or a number"),
@@ -110,7 +111,20 @@ void set_target(Flow& flow, Target target) {
   flow.retention = std::move(target.retention);
   flow.mirrors = std::move(target.mirrors);
   flow.publish_to = std::move(target.publish_to);
+  flow.target = std::move(target.outside);
   if (auto* kafka = std::get_if<KafkaSource>(&flow.source)) kafka->tombstones_delete = target.tombstones_delete;
+}
+
+Result<void> settle(const Node& node, const Context& context, Target target, Flow& flow) {
+  TRY(settle_outside(context, *node.find("to"), flow.name, target));
+  set_target(flow, std::move(target));
+  TRY(settle_merging(node, context, flow));
+  TRY(settle_pipeline(node, flow));
+  limit_own_table(flow);
+  // Its inputs have limits of their own.
+  if (std::holds_alternative<FlowSource>(flow.source) && node.find("max_columns") == nullptr)
+    flow.decoding.max_columns = kMostColumns;
+  return {};
 }
 
 void set_quarantine(Flow& flow, const Quarantine& quarantine) {
@@ -125,55 +139,57 @@ constexpr auto kInDecoding = [](Flow& flow, auto value) { flow.decoding.*Member 
 
 Reader<Flow> flow_reader(const Context& context) {
   using T = Flow;
-  auto reader = object<T>(
-      "Flow",
-      {
-          key<T>("from", source_reader(context), &T::source,
-                 "Where records come from. It cannot change once the table exists.")
-              .required(),
-          key<T>("to", target_reader(context), set_target, "The table. Each table has one flow.").required(),
-          key<T>("every", interval_reader(), &T::every, "The least time from one trigger to the next.").otherwise("1m"),
-          key<T>("max_commit_size", size(1), &T::max_commit_size,
-                 "Of source data. A larger sync makes several commits. For Kafka it goes by the average record.")
-              .otherwise("1GiB"),
-          key<T>("shards", shards_reader(), &T::shards,
-                 "How many tasks share a commit. `auto` follows its size, up to the units.")
-              .otherwise("auto"),
-          key<T>("cluster", words("name"), &T::cluster, "The workers that run it.").otherwise("default"),
-          key<T>("delay_threshold", threshold_reader(), &T::delay_threshold,
-                 "The flow is `delayed` once a sync outlasts this many times `every`. Default: off."),
-          key<T>("alert", alert_reader(), &T::alert, "What `notify` is told of besides changes of status."),
-          key<T>("columns", columns_reader(Typing::hinted), hint,
-                 "Types for some fields of an inferred schema, by dotted path."),
-          key<T>("schema", declared_schema_reader(context), declare,
-                 "Declares the source's schema: inline, or an Avro or JSON Schema file."),
-          key<T>("extra_fields", choice<ExtraFields>({"ignore", "invalid", "add"}),
-                 kInDecoding<&Decoding::extra_fields>,
-                 "What a field outside a declared schema causes. Default: `ignore`, with a warning; `invalid` for a "
-                 "JSON Schema "
-                 "with `additionalProperties: false`."),
-          key<T>("max_columns", integer(1, 10'000), kInDecoding<&Decoding::max_columns>,
-                 "The flow stops rather than infer more columns, nested ones included.")
-              .otherwise("1000"),
-          key<T>("max_record_size", size(kKiB, 512 * kMiB), kInDecoding<&Decoding::max_record_size>,
-                 "A larger record is invalid.")
-              .otherwise("16MiB"),
-          key<T>("widen_limit", size(0), &T::widen_limit,
-                 "The largest table that is rewritten to give a column a wider type.")
-              .otherwise("10GiB"),
-          key<T>("transform", list_of(step_reader()), &T::transform,
-                 "Steps, in order. A change applies to new records."),
-          key<T>("validate", map_of<Named>(validation_reader()), &T::validate,
-                 "Checks of the transformed rows, each counted by its name."),
-          key<T>("on_invalid", choice<OnInvalid>({"quarantine", "fail"}), &T::on_invalid,
-                 "What an invalid record causes. Default: `quarantine`, but `fail` for a file that breaks a declared "
-                 "`schema`, and for `cdc`."),
-          key<T>("quarantine", quarantine_reader(), set_quarantine, "What the quarantine keeps."),
-          key<T>("maintenance", maintenance_reader(), &T::maintenance,
-                 "The services that keep the table and its quarantine healthy.")
-              .otherwise("{}"),
-      });
-  reader.read = [read = std::move(reader.read), &context](const Node& node) -> Result<Flow> {
+  // `to` is settled once the flow's name is known, so it is read twice.
+  const auto to = target_reader(context);
+  std::vector<Key<T>> keys{
+      key<T>("from", source_reader(context), &T::source,
+             "Where records come from. It cannot change once the table exists.")
+          .required(),
+      key<T>(
+          "to", to, [](T&, const Target&) {}, "A table, a lookup or an outside system. Each table has one flow.")
+          .required(),
+      key<T>("every", interval_reader(), &T::every, "The least time from one trigger to the next.").otherwise("1m"),
+      key<T>("max_commit_size", size(1), &T::max_commit_size,
+             "Of source data. A larger sync makes several commits. For Kafka it goes by the average record.")
+          .otherwise("1GiB"),
+      key<T>("shards", shards_reader(), &T::shards,
+             "How many tasks share a commit. `auto` follows its size, up to the units.")
+          .otherwise("auto"),
+      key<T>("cluster", words("name"), &T::cluster, "The workers that run it.").otherwise("default"),
+      key<T>("delay_threshold", threshold_reader(), &T::delay_threshold,
+             "The flow is `delayed` once a sync outlasts this many times `every`. Default: off."),
+      key<T>("alert", alert_reader(), &T::alert, "What `notify` is told of besides changes of status."),
+      key<T>("columns", columns_reader(Typing::hinted), hint,
+             "Types for some fields of an inferred schema, by dotted path."),
+      key<T>("schema", declared_schema_reader(context), declare,
+             "Declares the source's schema: inline, or an Avro or JSON Schema file."),
+      key<T>("extra_fields", choice<ExtraFields>({"ignore", "invalid", "add"}), kInDecoding<&Decoding::extra_fields>,
+             "What a field outside a declared schema causes. Default: `ignore`, with a warning; `invalid` for a "
+             "JSON Schema "
+             "with `additionalProperties: false`."),
+      key<T>("max_columns", integer(1, kMostColumns), kInDecoding<&Decoding::max_columns>,
+             "The flow stops rather than infer more columns, nested ones included.")
+          .otherwise("1000"),
+      key<T>("max_record_size", size(kKiB, 512 * kMiB), kInDecoding<&Decoding::max_record_size>,
+             "A larger record is invalid.")
+          .otherwise("16MiB"),
+      key<T>("widen_limit", size(0), &T::widen_limit,
+             "The largest table that is rewritten to give a column a wider type.")
+          .otherwise("10GiB"),
+      key<T>("transform", list_of(step_reader()), &T::transform, "Steps, in order. A change applies to new records."),
+      key<T>("validate", map_of<Named>(validation_reader()), &T::validate,
+             "Checks of the transformed rows, each counted by its name."),
+      key<T>("on_invalid", choice<OnInvalid>({"quarantine", "fail"}), &T::on_invalid,
+             "What an invalid record causes. Default: `quarantine`, but `fail` for a file that breaks a declared "
+             "`schema`, and for `cdc`."),
+      key<T>("quarantine", quarantine_reader(), set_quarantine, "What the quarantine keeps."),
+      key<T>("maintenance", maintenance_reader(), &T::maintenance,
+             "The services that keep the table and its quarantine healthy.")
+          .otherwise("{}"),
+  };
+  keys.append_range(pipeline_keys());
+  auto reader = object<T>("Flow", std::move(keys));
+  reader.read = [read = std::move(reader.read), read_to = to.read, &context](const Node& node) -> Result<Flow> {
     const std::string& name = node.key.text;
     if (name.empty() ||
         fold_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.") != std::string::npos) {
@@ -181,7 +197,9 @@ Reader<Flow> flow_reader(const Context& context) {
     }
     TRY_ASSIGN(Flow flow, within(text("flow '{}'", name), read(node)));
     flow.name = name;
-    TRY(within(text("flow '{}'", name), settle_merging(node, context, flow)));
+    TRY(within(text("flow '{}'", name), read_to(*node.find("to")).and_then([&](Target target) {
+      return settle(node, context, std::move(target), flow);
+    })));
     if (auto* kafka = std::get_if<KafkaSource>(&flow.source); kafka != nullptr && kafka->group.empty())
       kafka->group = "freshet-" + name;
     if (const Node* hints = node.find("columns"); hints != nullptr && flow.decoding.declared) {

@@ -55,8 +55,25 @@ struct Target {
   std::optional<Retention> retention;
   std::set<TableFormat> mirrors;
   std::vector<std::string> publish_to;
+  FileTarget files;
+  std::optional<OutsideTarget> outside;
 };
 
+// Of the tables of lookups and outside targets.
+constexpr std::string_view kOwnNamespace = "_freshet";
+
+std::vector<Key<Target>> outside_keys();
+// Completes `target.outside` and `target.table`.
+Result<void> settle_outside(const Context& context, const Node& to, const std::string& flow, Target& target);
+// A table that only feeds an outside target does not keep its rows for good.
+void limit_own_table(Flow& flow);
+std::vector<Key<Flow>> pipeline_keys();
+// After settle_merging.
+Result<void> settle_pipeline(const Node& node, Flow& flow);
+// Follows the names of inputs and lookups, and refuses a cycle.
+Result<void> link_flows(std::vector<Flow>& flows);
+
+// Its table is not settled.
 Reader<Target> target_reader(const Context& context);
 Reader<Maintenance> maintenance_reader();
 // Completes `flow.merging` from the source and the steps, and refuses what does not go together.

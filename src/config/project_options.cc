@@ -65,6 +65,7 @@ Reader<std::vector<Flow>> flows_reader(const Context& context) {
           }
           flows.push_back(std::move(flow));
         }
+        TRY(link_flows(flows));
         return flows;
       });
 }

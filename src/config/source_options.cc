@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/calendar.h"
 #include "base/text.h"
 #include "config/options.h"
@@ -161,23 +163,45 @@ Reader<KinesisSource> kinesis_reader(const Context& context) {
   });
 }
 
+Reader<FlowSource> flows_reader() {
+  using T = FlowSource;
+  auto inputs = then<std::vector<T::Input>>(list_of(located("name")),
+                                            [](const std::vector<Located>& names) -> Result<std::vector<T::Input>> {
+                                              std::vector<T::Input> all;
+                                              for (const auto& [name, place] : names) {
+                                                if (std::ranges::contains(all, name, &T::Input::flow))
+                                                  return invalid_at(place, "'{}' is given twice", name);
+                                                all.push_back({.flow = name, .place = place});
+                                              }
+                                              if (all.empty()) return invalid("name at least one flow");
+                                              return all;
+                                            });
+  return object<T>("Flow source", {key<T>("flow", std::move(inputs), &T::inputs,
+                                          "The flows whose tables it reads. Several are united by column name.")
+                                       .required()});
+}
+
 }  // namespace
 
 Reader<SourceDefinition> source_reader(const Context& context) {
   const auto files = files_reader(context);
   const auto kafka = kafka_reader(context);
   const auto kinesis = kinesis_reader(context);
-  return {{.form = Shape::Form::any_of, .parts = {files.shape, kafka.shape, kinesis.shape}},
+  const auto flows = flows_reader();
+  return {{.form = Shape::Form::any_of, .parts = {files.shape, kafka.shape, kinesis.shape, flows.shape}},
           [=](const Node& node) -> Result<SourceDefinition> {
             TRY(expect(node, Node::Form::map));
             if (node.find("kafka") != nullptr) return kafka.read(node);
             if (node.find("kinesis") != nullptr) return kinesis.read(node);
             if (node.find("files") != nullptr) return files.read(node);
+            if (node.find("flow") != nullptr) return flows.read(node);
             for (const Node& item : node.items) {
-              const std::string hint = suggestion(item.key.text, std::vector<std::string>{"files", "kafka", "kinesis"});
+              const std::string hint =
+                  suggestion(item.key.text, std::vector<std::string>{"files", "kafka", "kinesis", "flow"});
               if (!hint.empty()) return invalid_at(item.key.place, "unknown key '{}'; {}", item.key.text, hint);
             }
-            return invalid_at(node.place, "a source needs `files: FOLDER`, `kafka: TOPIC` or `kinesis: STREAM`");
+            return invalid_at(node.place,
+                              "a source needs `files: FOLDER`, `kafka: TOPIC`, `kinesis: STREAM` or `flow: NAME`");
           }};
 }
 

@@ -122,42 +122,41 @@ Reader<Duration> positive_duration() {
 
 Reader<Target> target_reader(const Context& context) {
   using T = Target;
-  return object<T>(
-      "Target",
-      {
-          key<T>("table", then<TableName>(words("name"), TableName::parse), &T::table,
-                 "`namespace.table`. A bare name is in the namespace `main`.")
-              .required(),
-          key<T>("partition_by", partitioning_reader(), &T::partition_by,
-                 "A column, or `year(c)`, `month(c)`, `day(c)`, `hour(c)`, `bucket(16, c)` or `truncate(4, c)`. A "
-                 "change applies to new files."),
-          key<T>("sort_by", column_names(), &T::sort_by, "Files are sorted by these as they are compacted."),
-          key<T>("key", column_names(), kInMerging<&Merging::key>,
-                 "The table keeps one row for each key. It cannot change without a reset."),
-          key<T>("order_by", column_names(), kInMerging<&Merging::order_by>,
-                 "Of a key's records, the greatest stays. Default: the last in the source."),
-          key<T>("delete_when", located("SQL"), kInMerging<&Merging::delete_when>,
-                 "A record for which this is true deletes its key's row."),
-          key<T>("keep_deletes", duration(), kInMerging<&Merging::remember>,
-                 "For this long, an older record cannot bring a deleted row back.")
-              .otherwise("7d"),
-          key<T>(
-              "tombstones", one_of({"delete", "skip"}),
-              [](T& target, std::size_t choice) { target.tombstones_delete = choice == 0; },
-              "What a Kafka record with a null value does in a table with a key.")
-              .otherwise("delete"),
-          key<T>("updates", choice<Merging::Mode>({"merge_on_read", "copy_on_write"}), kInMerging<&Merging::mode>,
-                 "Whether a replaced row is listed in a delete file, or its data file is written again. With Hudi it "
-                 "is always written again.")
-              .otherwise("merge_on_read"),
-          key<T>("formats", list_of(choice<TableFormat>({"iceberg", "delta", "hudi"})), set_formats,
-                 "The table is always Iceberg. Delta and Hudi are read-only mirrors of the same files.")
-              .otherwise("[iceberg]"),
-          key<T>("publish_to", list_of(further_catalog_reader(context)), &T::publish_to,
-                 "Further catalogs that list the table, for reading."),
-          key<T>("retention", retention_reader(), &T::retention,
-                 "How long rows stay. A duration alone goes by `_time`. Default: for good."),
-      });
+  std::vector<Key<T>> keys{
+      key<T>("table", then<TableName>(words("name"), TableName::parse), &T::table,
+             "`namespace.table`. A bare name is in the namespace `main`. A lookup or an outside target needs none."),
+      key<T>("partition_by", partitioning_reader(), &T::partition_by,
+             "A column, or `year(c)`, `month(c)`, `day(c)`, `hour(c)`, `bucket(16, c)` or `truncate(4, c)`. A "
+             "change applies to new files."),
+      key<T>("sort_by", column_names(), &T::sort_by, "Files are sorted by these as they are compacted."),
+      key<T>("key", column_names(), kInMerging<&Merging::key>,
+             "The table keeps one row for each key. It cannot change without a reset."),
+      key<T>("order_by", column_names(), kInMerging<&Merging::order_by>,
+             "Of a key's records, the greatest stays. Default: the last in the source."),
+      key<T>("delete_when", located("SQL"), kInMerging<&Merging::delete_when>,
+             "A record for which this is true deletes its key's row."),
+      key<T>("keep_deletes", duration(), kInMerging<&Merging::remember>,
+             "For this long, an older record cannot bring a deleted row back.")
+          .otherwise("7d"),
+      key<T>(
+          "tombstones", one_of({"delete", "skip"}),
+          [](T& target, std::size_t choice) { target.tombstones_delete = choice == 0; },
+          "What a Kafka record with a null value does in a table with a key.")
+          .otherwise("delete"),
+      key<T>("updates", choice<Merging::Mode>({"merge_on_read", "copy_on_write"}), kInMerging<&Merging::mode>,
+             "Whether a replaced row is listed in a delete file, or its data file is written again. With Hudi it "
+             "is always written again.")
+          .otherwise("merge_on_read"),
+      key<T>("formats", list_of(choice<TableFormat>({"iceberg", "delta", "hudi"})), set_formats,
+             "The table is always Iceberg. Delta and Hudi are read-only mirrors of the same files.")
+          .otherwise("[iceberg]"),
+      key<T>("publish_to", list_of(further_catalog_reader(context)), &T::publish_to,
+             "Further catalogs that list the table, for reading."),
+      key<T>("retention", retention_reader(), &T::retention,
+             "How long rows stay. A duration alone goes by `_time`. Default: for good."),
+  };
+  keys.append_range(outside_keys());
+  return object<T>("Target", std::move(keys));
 }
 
 Reader<Maintenance> maintenance_reader() {

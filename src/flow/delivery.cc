@@ -37,6 +37,9 @@ Result<void> deliver_changes(const ServiceJob& job) {
   const FlowTable& table = job.table;
   TRY_ASSIGN(const LiveFiles live, live_files(job.lake.store, table.metadata.current_snapshot()));
   const bool with_time = job.flow.aggregation && job.flow.aggregation->appends;
+  std::vector<std::string> key = table.checkpoint.merge.key;
+  // An aggregate without groups has one row. A name that is no column's says so.
+  if (key.empty() && job.flow.merging.rule == Merging::Rule::upsert) key = {""};
   Batch batch = empty_batch(table, std::string(DeliverRequest::kTag));
   batch.sort_by = job.flow.sort_by;
   std::vector<Undelivered>& rest = batch.undelivered.emplace(table.checkpoint.undelivered);
@@ -47,7 +50,7 @@ Result<void> deliver_changes(const ServiceJob& job) {
                            table.flow_id(),
                            *job.flow.target,
                            rows_of(table, live, next.commit, with_time),
-                           table.checkpoint.merge.key,
+                           key,
                            next.removed.empty() ? "" : side_file_path(table.metadata.location, next.removed)};
     const auto result = within("the target", std::move(job.executor.run({std::move(request)}, job.stop, {}).at(0)));
     if (!result) {

@@ -49,7 +49,7 @@ void Runner::retire() {
     is_retired_ = true;
     interrupt();
   }
-  thread_ = {};
+  if (thread_.joinable()) thread_.join();
   const std::scoped_lock last_turn(turn_);
 }
 
@@ -114,7 +114,7 @@ void Runner::keep_in_sync() {
     }
     const std::scoped_lock turn(turn_);
     const Time trigger = clock_.now();
-    const Outcome outcome = attempt({}, {}, /*is_last=*/false);
+    const Outcome outcome = attempt({}, {}, 0);
     const Time finished = clock_.now();
     lock.lock();
     // A new definition, or a resume, has asked for a sync at once.
@@ -141,7 +141,7 @@ Outcome Runner::sync_now(std::optional<Time> trigger, const Syncer::OnProgress& 
   const std::scoped_lock turn(turn_);
   SyncReport so_far;
   for (int failures = 1;; ++failures) {
-    const Outcome outcome = attempt(trigger, on_progress, failures == kAttemptsBeforeFailed);
+    const Outcome outcome = attempt(trigger, on_progress, failures);
     so_far.counts += outcome.report.counts;
     so_far.commits += outcome.report.commits;
     so_far.done.append_range(outcome.report.done);
@@ -187,7 +187,7 @@ std::stop_token Runner::prepare() {
   return interrupt_.get_token();
 }
 
-Outcome Runner::attempt(std::optional<Time> trigger, const Syncer::OnProgress& on_progress, bool is_last) {
+Outcome Runner::attempt(std::optional<Time> trigger, const Syncer::OnProgress& on_progress, int number) {
   const std::stop_token stop = prepare();
   if (activity().health.paused) return {};
   if (!trigger) trigger = common_.watermarks.begin(is_own_ ? std::vector{name_} : std::vector<std::string>{});
@@ -198,9 +198,10 @@ Outcome Runner::attempt(std::optional<Time> trigger, const Syncer::OnProgress& o
   sync.was_stopped = outcome.error && stop.stop_requested();
   if (!sync.was_stopped) sync.error = outcome.error;
   if (!is_own_) return outcome;
-  const bool is_asked_for = std::this_thread::get_id() != thread_.get_id();
+  const bool is_asked_for = number > 0;
   if (!sync.was_stopped)
-    record(sync, outcome, sync.error && (is_last || (is_asked_for && sync.error->fault == Fault::invalid)));
+    record(sync, outcome,
+           sync.error && (number == kAttemptsBeforeFailed || (is_asked_for && sync.error->fault == Fault::invalid)));
   common_.observer.sync_finished(sync);
   common_.on_moved(name_);
   if (sync.was_stopped && !is_asked_for) outcome.error.reset();

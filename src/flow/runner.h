@@ -48,7 +48,8 @@ class Runner {
   Duration time_to_wait();
   // These need the turn.
   std::stop_token prepare();
-  Outcome attempt(std::optional<Time> trigger, const Syncer::OnProgress& on_progress, bool is_last);
+  // `number` counts the attempts of a sync that was asked for, and is 0 for one on the schedule.
+  Outcome attempt(std::optional<Time> trigger, const Syncer::OnProgress& on_progress, int number);
   void record(const SyncRecord& sync, const Outcome& outcome, bool gave_up);
   void tell(const Outcome& outcome, Duration took, Duration pause);
 

@@ -10,21 +10,9 @@ namespace freshet {
 
 namespace {
 
-constexpr int kAnswerMillis = 30'000;
 constexpr std::string_view kUndefinedTable = "42P01";
 
 std::string reason(const char* message) { return split(trim(message), '\n').front(); }
-
-Result<void> await(PGconn* connection) {
-  while (PQisBusy(connection) != 0) {
-    pollfd readable{PQsocket(connection), POLLIN};
-    if (TEMP_FAILURE_RETRY(poll(&readable, 1, kAnswerMillis)) <= 0)
-      return fail(Fault::outcome_unknown, "PostgreSQL did not answer in time");
-    if (PQconsumeInput(connection) == 0)
-      return fail(Fault::outcome_unknown, "PostgreSQL: {}", reason(PQerrorMessage(connection)));
-  }
-  return {};
-}
 
 PostgresRows rows_of(PGresult* result) {
   PostgresRows found{.changed = parse_number<std::int64_t>(PQcmdTuples(result)).value_or(0)};
@@ -37,38 +25,85 @@ PostgresRows rows_of(PGresult* result) {
   return found;
 }
 
+class Session final : public PostgresSession {
+ public:
+  Session(PGconn* connection, Duration patience) : connection_(connection), patience_(patience) {}
+
+  Result<PostgresRows> run(const std::string& sql, const std::optional<std::vector<std::string>>& parameters) override {
+    std::vector<const char*> values;
+    if (parameters) {
+      for (const std::string& parameter : *parameters) values.push_back(parameter.c_str());
+      PQsendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()), nullptr, values.data(),
+                        nullptr, nullptr, 0);
+    } else {
+      PQsendQuery(connection_.get(), sql.c_str());
+    }
+    return answer(parameters.has_value());
+  }
+
+  Result<void> copy(const std::string& sql, std::string_view data) override {
+    TRY(run(sql, {}));
+    PQputCopyData(connection_.get(), data.data(), static_cast<int>(data.size()));
+    PQputCopyEnd(connection_.get(), nullptr);
+    TRY(answer(false));
+    return {};
+  }
+
+ private:
+  [[nodiscard]] std::unexpected<Error> failure() const {
+    return fail(Fault::outcome_unknown, "PostgreSQL: {}", reason(PQerrorMessage(connection_.get())));
+  }
+
+  [[nodiscard]] Result<void> await() const {
+    while (PQisBusy(connection_.get()) != 0) {
+      pollfd readable{PQsocket(connection_.get()), POLLIN};
+      if (TEMP_FAILURE_RETRY(poll(&readable, 1, static_cast<int>(patience_.count()))) <= 0)
+        return fail(Fault::outcome_unknown, "PostgreSQL did not answer in time");
+      if (PQconsumeInput(connection_.get()) == 0) return failure();
+    }
+    return {};
+  }
+
+  // A statement's own result comes before its commit's, which may yet fail.
+  [[nodiscard]] Result<PostgresRows> answer(bool may_lack_table) const {
+    Handle<PGresult, PQclear> result;
+    while (PQresultStatus(result.get()) != PGRES_COPY_IN) {
+      TRY(await());
+      PGresult* next = PQgetResult(connection_.get());
+      if (next == nullptr) break;
+      result.reset(next);
+    }
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK || status == PGRES_COPY_IN)
+      return rows_of(result.get());
+    const char* state = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
+    if (may_lack_table && state != nullptr && state == kUndefinedTable) return PostgresRows{.lacks_table = true};
+    return failure();
+  }
+
+  Handle<PGconn, PQfinish> connection_;
+  Duration patience_;
+};
+
 }  // namespace
 
-Result<PostgresRows> postgres_run(const std::string& url, const std::string& sql,
-                                  const std::vector<std::string>& parameters) {
+Result<std::unique_ptr<PostgresSession>> PostgresSession::open(const std::string& url, Duration patience) {
   // What the URL says overrides what comes before it.
-  constexpr std::array<const char*, 5> kKeys{"connect_timeout", "application_name", "client_encoding", "dbname",
-                                             nullptr};
-  const std::array<const char*, 5> settings{"10", "freshet", "UTF8", url.c_str(), nullptr};
-  const Handle<PGconn, PQfinish> owner(PQconnectdbParams(kKeys.data(), settings.data(), /*expand_dbname=*/1));
-  PGconn* connection = owner.get();
+  constexpr std::array<const char*, 6> kKeys{"connect_timeout", "tcp_user_timeout", "application_name",
+                                             "client_encoding", "dbname",           nullptr};
+  const std::array<const char*, 6> settings{"10", "60000", "freshet", "UTF8", url.c_str(), nullptr};
+  PGconn* connection = PQconnectdbParams(kKeys.data(), settings.data(), /*expand_dbname=*/1);
+  auto session = std::make_unique<Session>(connection, patience);
   if (PQstatus(connection) != CONNECTION_OK)
     return fail(Fault::transient, "PostgreSQL: {}", reason(PQerrorMessage(connection)));
   PQsetNoticeProcessor(connection, [](void*, const char*) {}, nullptr);
+  return session;
+}
 
-  std::vector<const char*> values;
-  values.reserve(parameters.size());
-  for (const std::string& parameter : parameters) values.push_back(parameter.c_str());
-  PQsendQueryParams(connection, sql.c_str(), static_cast<int>(values.size()), nullptr, values.data(), nullptr, nullptr,
-                    0);
-  // The statement's own result comes before its commit's, which may yet fail.
-  Handle<PGresult, PQclear> result;
-  for (;;) {
-    TRY(await(connection));
-    PGresult* next = PQgetResult(connection);
-    if (next == nullptr) break;
-    result.reset(next);
-  }
-  const ExecStatusType status = PQresultStatus(result.get());
-  if (status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK) return rows_of(result.get());
-  const char* state = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
-  if (state != nullptr && state == kUndefinedTable) return PostgresRows{.lacks_table = true};
-  return fail(Fault::outcome_unknown, "PostgreSQL: {}", reason(PQerrorMessage(connection)));
+Result<PostgresRows> postgres_run(const std::string& url, const std::string& sql,
+                                  const std::vector<std::string>& parameters) {
+  TRY_ASSIGN(const auto session, PostgresSession::open(url, std::chrono::seconds(30)));
+  return session->run(sql, parameters);
 }
 
 Result<void> check_postgres_url(const std::string& url) {

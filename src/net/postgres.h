@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "base/result.h"
+#include "base/units.h"
 
 namespace freshet {
 
@@ -11,6 +14,20 @@ struct PostgresRows {
   std::vector<std::vector<std::optional<std::string>>> rows;
   std::int64_t changed = 0;
   bool lacks_table = false;  // The statement named one that is not there, and did nothing.
+};
+
+// One connection. After Fault::outcome_unknown, what was sent may have been applied.
+class PostgresSession {
+ public:
+  // `patience` is for each answer.
+  static Result<std::unique_ptr<PostgresSession>> open(const std::string& url, Duration patience);
+  virtual ~PostgresSession() = default;
+
+  // Gives the last statement's result. With parameters there can be only one, and a missing table is no failure.
+  virtual Result<PostgresRows> run(const std::string& sql,
+                                   const std::optional<std::vector<std::string>>& parameters = {}) = 0;
+  // `sql` is a COPY FROM STDIN.
+  virtual Result<void> copy(const std::string& sql, std::string_view data) = 0;
 };
 
 // One statement, on a connection of its own. After Fault::outcome_unknown it may have been applied.

@@ -1,5 +1,7 @@
 #include "source/kafka_client.h"
 
+#include "net/kafka.h"
+
 #include <syslog.h>
 
 #include <array>
@@ -36,19 +38,7 @@ std::map<std::string, std::string> properties_for(const KafkaConnection& connect
 
 Result<std::unique_ptr<KafkaClient>> KafkaClient::connect(const KafkaSource& source) {
   std::unique_ptr<KafkaClient> client(new KafkaClient(source));
-  std::array<char, 512> reason{};
-  Handle<rd_kafka_conf_t, rd_kafka_conf_destroy> settings(rd_kafka_conf_new());
-  for (const auto& [name, value] : properties_for(source.connection)) {
-    const auto outcome = rd_kafka_conf_set(settings.get(), name.c_str(), value.c_str(), reason.data(), reason.size());
-    // librdkafka's own text may quote the value, which may be a secret.
-    if (outcome == RD_KAFKA_CONF_UNKNOWN) return invalid("librdkafka has no property '{}'", name);
-    if (outcome != RD_KAFKA_CONF_OK) return invalid("librdkafka does not accept the value of the property '{}'", name);
-  }
-  rd_kafka_conf_set_opaque(settings.get(), client.get());
-  rd_kafka_conf_set_log_cb(settings.get(), on_log);
-  client->handle_.reset(rd_kafka_new(RD_KAFKA_CONSUMER, settings.get(), reason.data(), reason.size()));
-  if (!client->handle_) return invalid("the Kafka connection cannot be set up: {}", reason.data());
-  std::ignore = settings.release();  // The handle owns them now.
+  TRY_ASSIGN(client->handle_, open_kafka(RD_KAFKA_CONSUMER, properties_for(source.connection), client.get(), on_log));
   return client;
 }
 

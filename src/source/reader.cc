@@ -7,6 +7,7 @@ Result<std::unique_ptr<Reader>> open_reader(const Flow& flow, const std::vector<
     return open_quarantine_reader(flow, ranges, store);
   if (std::holds_alternative<FileSource>(flow.source)) return open_file_reader(flow, ranges);
   if (ranges.empty()) return open_quarantine_reader(flow, ranges, store);  // Needs no connection to give nothing.
+  if (std::holds_alternative<FlowSource>(flow.source)) return open_table_reader(ranges, store);
   const Bytes limit = flow.decoding.max_record_size;
   if (const auto* kinesis = std::get_if<KinesisSource>(&flow.source))
     return unpack_messages(open_kinesis_reader(*kinesis, limit, ranges), flow);

@@ -48,6 +48,8 @@ std::unique_ptr<Reader> open_kinesis_reader(const KinesisSource& source, Bytes m
                                             const std::vector<Range>& ranges);
 std::unique_ptr<Reader> open_quarantine_reader(const Flow& flow, const std::vector<Range>& ranges, Store& store);
 
+std::unique_ptr<Reader> open_table_reader(const std::vector<Range>& ranges, Store& store);
+
 // Gives the records within messages that are compressed, in another encoding, or envelopes.
 std::unique_ptr<Reader> unpack_messages(std::unique_ptr<Reader> messages, const Flow& flow);
 

@@ -22,10 +22,6 @@ Wrapped wrap(Form form, const Located& sql) {
   return {"", sql, ""};
 }
 
-std::string over_batch(std::string_view query) {
-  return text("WITH input AS NOT MATERIALIZED (FROM {}()) FROM ({})", kBatchFunction, query);
-}
-
 // `input` as a value would show the hidden columns, and only those others that were sent.
 Result<void> expand_whole_row(Database& database, const Schema& schema, Tree& query) {
   if (find_field(schema, "input") != nullptr) return {};
@@ -69,21 +65,6 @@ struct Names {
     return picked;
   }
 };
-
-// A result shows a bare NULL as INTEGER, which must not become the type of a table's column.
-Result<std::vector<std::string>> untyped_columns(Engine& engine, const std::string& query, const Schema& input) {
-  const std::string sql =
-      over_batch(text("SELECT typeof(COLUMNS(*)) FROM (SELECT 1 AS __one) LEFT JOIN ({}) ON false", query));
-  TRY_ASSIGN(const Statement statement, engine.prepare(sql, input));
-  TRY_ASSIGN(const BatchPtr empty, checked(arrow::RecordBatch::MakeEmpty(to_arrow(input))));
-  TRY_ASSIGN(const BatchPtr types, engine.run(statement, input, *empty));
-  std::vector<std::string> untyped;
-  for (int column = 0; column < types->num_columns(); ++column) {
-    const auto type = dynamic_cast<const arrow::StringArray&>(*types->column(column)).GetView(0);
-    if (type.starts_with("\"NULL\"")) untyped.push_back(types->column_name(column));
-  }
-  return untyped;
-}
 
 // Where the function that the message complains of is called, or else where the SQL starts.
 Place place_of_complaint(const Wrapped& sql, Tree& query, std::string_view message) {
@@ -150,6 +131,24 @@ Result<Binding> bind(Engine& engine, Form form, const Located& sql, const Schema
     if (const auto probe_sql = to_sql(database, probe)) binding.probes.push_back(over_batch(*probe_sql));
   }
   return binding;
+}
+
+std::string over_batch(std::string_view query) {
+  return text("WITH input AS NOT MATERIALIZED (FROM {}()) FROM ({})", kBatchFunction, query);
+}
+
+Result<std::vector<std::string>> untyped_columns(Engine& engine, const std::string& query, const Schema& input) {
+  const std::string sql =
+      over_batch(text("SELECT typeof(COLUMNS(*)) FROM (SELECT 1 AS __one) LEFT JOIN ({}) ON false", query));
+  TRY_ASSIGN(const Statement statement, engine.prepare(sql, input));
+  TRY_ASSIGN(const BatchPtr empty, checked(arrow::RecordBatch::MakeEmpty(to_arrow(input))));
+  TRY_ASSIGN(const BatchPtr types, engine.run(statement, input, *empty));
+  std::vector<std::string> untyped;
+  for (int column = 0; column < types->num_columns(); ++column) {
+    const auto type = dynamic_cast<const arrow::StringArray&>(*types->column(column)).GetView(0);
+    if (type.starts_with("\"NULL\"")) untyped.push_back(types->column_name(column));
+  }
+  return untyped;
 }
 
 std::string first_lines(std::string_view message) {

@@ -27,6 +27,11 @@ struct Binding {
 // A transient fault means that the SQL may bind once its missing names have types.
 Result<Binding> bind(Engine& engine, Form form, const Located& sql, const Schema& schema, const Schema& hidden);
 
+// The query, with the batch as `input`.
+std::string over_batch(std::string_view query);
+// A result shows a bare NULL as INTEGER, which must not become the type of a table's column.
+Result<std::vector<std::string>> untyped_columns(Engine& engine, const std::string& query, const Schema& input);
+
 // DuckDB's message without its echo of SQL that the user did not write.
 std::string first_lines(std::string_view message);
 

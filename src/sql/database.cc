@@ -22,9 +22,9 @@ Result<std::unique_ptr<Database>> Database::open(Use use) {
   duckdb_create_config(config.address());
   duckdb_set_config(config.get(), "autoinstall_known_extensions", "false");
   duckdb_set_config(config.get(), "autoload_known_extensions", "false");
-  if (use == Use::flow) {
+  if (use != Use::query) {
     duckdb_set_config(config.get(), "threads", "1");
-    duckdb_set_config(config.get(), "memory_limit", "256MiB");
+    if (use == Use::flow) duckdb_set_config(config.get(), "memory_limit", "256MiB");
     duckdb_set_config(config.get(), "temp_directory", "");
     duckdb_set_config(config.get(), "enable_external_access", "false");
   }
@@ -34,7 +34,7 @@ Result<std::unique_ptr<Database>> Database::open(Use use) {
     return fail(Fault::internal, "DuckDB cannot be started");
   }
   TRY(database->run("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'"));
-  if (use == Use::flow) TRY(database->run("SET lock_configuration = true"));
+  if (use != Use::query) TRY(database->run("SET lock_configuration = true"));
   return database;
 }
 

@@ -42,8 +42,9 @@ using TextRow = std::vector<std::optional<std::string>>;
 class Database {
  public:
   enum class Use : std::uint8_t {
-    flow,   // One thread, and no files or network; SQL cannot change that.
-    query,  // The user's own, at their command line.
+    flow,       // One thread, and no files or network; SQL cannot change that.
+    aggregate,  // The same, with all the memory that its worker has.
+    query,      // The user's own, at their command line.
   };
 
   static Result<std::unique_ptr<Database>> open(Use use);

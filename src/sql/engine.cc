@@ -4,9 +4,9 @@
 
 namespace freshet::sql {
 
-Result<std::unique_ptr<Engine>> Engine::open() {
+Result<std::unique_ptr<Engine>> Engine::open(Database::Use use) {
   std::unique_ptr<Engine> engine(new Engine);
-  TRY_ASSIGN(engine->database_, Database::open(Database::Use::flow));
+  TRY_ASSIGN(engine->database_, Database::open(use));
   const Owned<duckdb_table_function, duckdb_destroy_table_function> function(duckdb_create_table_function());
   duckdb_table_function_set_name(function.get(), std::string(kBatchFunction).c_str());
   duckdb_table_function_set_extra_info(function.get(), engine.get(), nullptr);
@@ -29,6 +29,7 @@ Result<BatchPtr> Engine::run(const Statement& statement, const Schema& schema, c
   chunks_.clear();
   TRY_ASSIGN(chunks_, to_chunks(database_->connection(), batch));
   TRY_ASSIGN(QueryResult result, execute(statement));
+  chunks_.clear();
   return to_batch(result);
 }
 

@@ -14,7 +14,7 @@ constexpr std::string_view kBatchFunction = "freshet_batch";
 // A sandboxed DuckDB that runs statements over Arrow batches. For one thread.
 class Engine {
  public:
-  static Result<std::unique_ptr<Engine>> open();
+  static Result<std::unique_ptr<Engine>> open(Database::Use use = Database::Use::flow);
 
   Database& database() { return *database_; }
   // For batches of this schema.

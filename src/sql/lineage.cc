@@ -17,18 +17,6 @@ using Relations = std::map<std::string, std::vector<std::string>>;
 
 bool is_set(const Tree& node, const char* key) { return node.contains(key) && !node.at(key).empty(); }
 
-Result<const std::set<std::string>*> aggregate_names(Database& database) {
-  static const Result<std::set<std::string>> kNames =
-      database.rows("SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'")
-          .transform([](const std::vector<TextRow>& rows) {
-            std::set<std::string> names;
-            for (const TextRow& row : rows) names.insert(row[0].value_or(""));
-            return names;
-          });
-  TRY(kNames);
-  return &*kNames;
-}
-
 class Threader {
  public:
   Threader(Database& database, const Wrapped& sql, Tree ordinal)
@@ -190,6 +178,18 @@ class Threader {
 };
 
 }  // namespace
+
+Result<const std::set<std::string>*> aggregate_names(Database& database) {
+  static const Result<std::set<std::string>> kNames =
+      database.rows("SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'")
+          .transform([](const std::vector<TextRow>& rows) {
+            std::set<std::string> names;
+            for (const TextRow& row : rows) names.insert(row[0].value_or(""));
+            return names;
+          });
+  TRY(kNames);
+  return &*kNames;
+}
 
 Result<void> thread_ordinal(Database& database, const Wrapped& sql, const std::vector<std::string>& hidden,
                             Tree& query) {

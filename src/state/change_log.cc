@@ -15,13 +15,6 @@ namespace {
 // Leaves a shard a million million rows.
 constexpr int kShardShift = 40;
 
-std::string_view keep(std::string_view bytes, std::pmr::memory_resource& memory) {
-  if (bytes.empty()) return {};
-  auto* kept = static_cast<char*>(memory.allocate(bytes.size(), 1));
-  std::ranges::copy(bytes, kept);
-  return {kept, bytes.size()};
-}
-
 void add_to(ChangeList& list, Change change) {
   for (std::string_view* bytes : {&change.key.key, &change.order, &change.unchanged}) *bytes = keep(*bytes, *list.text);
   list.changes.push_back(change);

@@ -113,6 +113,13 @@ Result<void> for_each_entry(std::string_view bytes, const std::string& path, con
 
 }  // namespace
 
+std::string_view keep(std::string_view bytes, std::pmr::memory_resource& memory) {
+  if (bytes.empty()) return {};
+  auto* kept = static_cast<char*>(memory.allocate(bytes.size(), 1));
+  std::ranges::copy(bytes, kept);
+  return {kept, bytes.size()};
+}
+
 HashedKey hashed(std::string_view key) { return {XXH3_64bits(key.data(), key.size()), key}; }
 
 Result<void> KeyFileWriter::add(const KeyEntry& entry) {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <memory_resource>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ struct HashedKey {
 };
 
 HashedKey hashed(std::string_view key);
+// A copy that lasts as long as `memory`.
+std::string_view keep(std::string_view bytes, std::pmr::memory_resource& memory);
 
 // One of `count` equal parts of all hashes, so that any number of keys can be taken a part at a time.
 struct HashRange {

@@ -6,6 +6,7 @@
 #include "state/deleted_keys.h"
 #include "state/merged_files.h"
 #include "state/patches.h"
+#include "state/state_files.h"
 #include "table/layout.h"
 #include "table/sort_keys.h"
 
@@ -60,7 +61,8 @@ class Merge {
         cache_(store, request.merging, request.table),
         deleted_(store, cache_, request),
         files_(store, request),
-        writer_(store, request.table, request.file_size) {
+        writer_(store, request.table, request.file_size),
+        removed_(store, side_file_path(request.table.location, new_state_name("removed"))) {
     result_.flow = request.flow;
     result_.merged = request.state;
   }
@@ -76,6 +78,10 @@ class Merge {
     TRY_ASSIGN(const auto rewritten, writer_.finish());
     result_.files.append_range(rewritten);
     TRY_ASSIGN(result_.merged.deleted, deleted_.finish());
+    if (removed_.entries() > 0) {
+      TRY(removed_.finish());
+      result_.removed_keys = file_name(removed_.path());
+    }
     trim_cache();
     return std::move(result_);
   }
@@ -97,8 +103,9 @@ class Merge {
       TRY_ASSIGN(const KeyFile index, index_of(file));
       TRY(index.scan({}, [&](const KeyEntry& entry) -> Result<void> {
         TRY_ASSIGN(const bool live, files_.was_live({file, entry.number}));
-        if (live && entry.order < oldest_) remove_stored({file, entry.number});
-        return {};
+        if (!live || entry.order >= oldest_) return {};
+        remove_stored({file, entry.number});
+        return list_removed(entry.key);
       }));
     }
     truncates_ = true;
@@ -205,6 +212,7 @@ class Merge {
       last = &change;
     }
     if (last == nullptr) return false;
+    if (removes(last->kind) && stored.row.exists()) TRY(list_removed(last->key.key));
     if (removes(last->kind) && !order.empty()) TRY(deleted_.add(last->key.key, order));
     if (!current.donors.empty()) {
       files_.remove(current.row);
@@ -228,6 +236,10 @@ class Merge {
       }
     }
     return after;
+  }
+
+  Result<void> list_removed(std::string_view key) {
+    return request_.lists_removed ? removed_.add({key}) : Result<void>();
   }
 
   void remove_stored(RowPlace place) {
@@ -258,6 +270,7 @@ class Merge {
   DeletedKeyStore deleted_;
   MergedFiles files_;
   TableWriter writer_;
+  KeyFileWriter removed_;
   RecordTally records_;
   std::vector<Patch> patches_;
   TaskResult result_;

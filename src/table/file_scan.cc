@@ -70,23 +70,44 @@ Result<BatchPtr> view_as(const arrow::RecordBatch& rows, const arrow::FieldVecto
   return arrow::RecordBatch::Make(arrow::schema(fields), rows.num_rows(), std::move(columns));
 }
 
+struct Cursor final : FileCursor {
+  explicit Cursor(const FileScan& scan) : renamer(scan), schema(to_arrow(scan.columns)) {}
+
+  Result<BatchPtr> next() override {
+    TRY_ASSIGN(BatchPtr rows, reader->next());
+    if (!rows) return rows;
+    if (fields.empty()) fields = renamer.rename(rows->schema()->fields());
+    row += rows->num_rows();
+    TRY_ASSIGN(rows, view_as(*rows, fields));
+    return conform(*rows, schema);
+  }
+  [[nodiscard]] std::int64_t position() const override { return row; }
+
+  Renamer renamer;
+  std::shared_ptr<arrow::Schema> schema;
+  std::unique_ptr<ParquetReader> reader;
+  arrow::FieldVector fields;
+  std::int64_t row = 0;
+};
+
 }  // namespace
 
-Result<void> FileScan::all(const std::string& path, const Visit& visit) const {
-  const Renamer renamer(*this);
-  const auto schema = to_arrow(columns);
-  TRY_ASSIGN(const auto reader, ParquetReader::open(store, path, [&](const std::string& name, int id) {
-               return find_field(columns, renamer.name_of(name, id)) != nullptr;
+Result<std::unique_ptr<FileCursor>> FileScan::open(const std::string& path, std::int64_t from) const {
+  auto cursor = std::make_unique<Cursor>(*this);
+  TRY_ASSIGN(cursor->reader, ParquetReader::open(store, path, [&](const std::string& name, int id) {
+               return find_field(columns, cursor->renamer.name_of(name, id)) != nullptr;
              }));
-  arrow::FieldVector fields;
-  for (std::int64_t first = 0;;) {
-    TRY_ASSIGN(BatchPtr rows, reader->next());
+  TRY_ASSIGN(cursor->row, from > 0 ? cursor->reader->seek(from) : 0);
+  return cursor;
+}
+
+Result<void> FileScan::all(const std::string& path, const Visit& visit) const {
+  TRY_ASSIGN(const auto cursor, open(path, 0));
+  for (;;) {
+    const std::int64_t first = cursor->position();
+    TRY_ASSIGN(const BatchPtr rows, cursor->next());
     if (!rows) return {};
-    if (first == 0) fields = renamer.rename(rows->schema()->fields());
-    TRY_ASSIGN(rows, view_as(*rows, fields));
-    TRY_ASSIGN(rows, conform(*rows, schema));
     TRY(visit(rows, first));
-    first += rows->num_rows();
   }
 }
 

@@ -11,6 +11,15 @@
 
 namespace freshet {
 
+class FileCursor {
+ public:
+  virtual ~FileCursor() = default;
+  // Null at the end.
+  virtual Result<BatchPtr> next() = 0;
+  // In the file, of the next row.
+  [[nodiscard]] virtual std::int64_t position() const = 0;
+};
+
 struct FileScan {
   // Is given some rows, and the position of the first in the file.
   using Visit = std::function<Result<void>(const BatchPtr& rows, std::int64_t first)>;
@@ -19,6 +28,8 @@ struct FileScan {
   Schema columns;       // Some of the table's. They are found by field id, so they may have been renamed.
   bool widens = false;  // A field whose id is not among them is then found by its name.
 
+  // It may start before `from`, where a row group does.
+  [[nodiscard]] Result<std::unique_ptr<FileCursor>> open(const std::string& path, std::int64_t from) const;
   [[nodiscard]] Result<void> all(const std::string& path, const Visit& visit) const;
   // `first` then means nothing.
   [[nodiscard]] Result<void> except(const std::string& path, const RowSet& left_out, const Visit& visit) const;

@@ -48,15 +48,28 @@ Result<std::unique_ptr<ParquetReader>> ParquetReader::open(std::unique_ptr<Objec
   reader->path_ = name;
   TRY_ASSIGN(reader->file_, within(name, checked(builder.properties(properties)->Build())));
   const auto footer = reader->file_->parquet_reader()->metadata();
-  std::vector<int> groups(footer->num_row_groups());
-  std::ranges::iota(groups, 0);
-  std::vector<int> columns;
+
   for (int column = 0; column < footer->num_columns(); ++column) {
     const parquet::schema::Node* root = footer->schema()->GetColumnRoot(column);
-    if (!wanted || wanted(root->name(), root->field_id())) columns.push_back(column);
+    if (!wanted || wanted(root->name(), root->field_id())) reader->columns_.push_back(column);
   }
-  TRY_ASSIGN(reader->batches_, within(name, checked(reader->file_->GetRecordBatchReader(groups, columns))));
+  TRY(reader->seek(0));
   return reader;
+}
+
+Result<std::int64_t> ParquetReader::seek(std::int64_t row) {
+  const auto footer = file_->parquet_reader()->metadata();
+  std::vector<int> groups;
+  std::int64_t first = 0;
+  for (int group = 0; group < footer->num_row_groups(); ++group) {
+    if (const std::int64_t rows = footer->RowGroup(group)->num_rows(); groups.empty() && first + rows <= row) {
+      first += rows;
+    } else {
+      groups.push_back(group);
+    }
+  }
+  TRY_ASSIGN(batches_, within(path_, checked(file_->GetRecordBatchReader(groups, columns_))));
+  return first;
 }
 
 ParquetReader::~ParquetReader() = default;

@@ -27,6 +27,8 @@ class ParquetReader {
   ~ParquetReader();
 
   [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const;
+  // Goes to the start of the row group that has this row, and says where that is.
+  Result<std::int64_t> seek(std::int64_t row);
   // Null at the end.
   Result<BatchPtr> next();
 
@@ -34,6 +36,7 @@ class ParquetReader {
   ParquetReader() = default;
 
   std::string path_;
+  std::vector<int> columns_;
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };

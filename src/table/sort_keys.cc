@@ -8,7 +8,10 @@
 #include <cstring>
 
 #include "base/decimal.h"
+#include "base/text.h"
 #include "codec/arrow_schema.h"
+#include "codec/avro_binary.h"
+#include "codec/column_builder.h"
 #include "table/file_scan.h"
 
 namespace freshet {
@@ -77,6 +80,51 @@ Kind sorted_as(Kind kind) {
   return kind == Kind::timestamp ? Kind::timestamptz : kind;
 }
 
+template <class Unsigned>
+Unsigned take_big_endian(avro::Reader& in) {
+  Unsigned value = 0;
+  for (const unsigned char byte : in.raw(sizeof value)) value = (value << 8) | byte;
+  return value;
+}
+
+std::int64_t take_signed(avro::Reader& in) {
+  return static_cast<std::int64_t>(take_big_endian<std::uint64_t>(in) ^ kSignBit);
+}
+
+void take_number(avro::Reader& in, ColumnBuilder& values) {
+  const auto bits = take_big_endian<std::uint64_t>(in);
+  const auto nearest = std::bit_cast<double>((bits & kSignBit) != 0 ? bits ^ kSignBit : ~bits);
+  const int excess = take_big_endian<std::uint16_t>(in) - 0x8000;
+  switch (values.field().kind) {
+    case Kind::int32: return values.add(static_cast<std::int32_t>(nearest));
+    case Kind::int64: return values.add(static_cast<std::int64_t>(static_cast<Int128>(nearest) + excess));
+    case Kind::float32: return values.add(static_cast<float>(nearest));
+    default: return values.add(nearest);
+  }
+}
+
+// The reverse of add_value.
+void take_value(avro::Reader& in, ColumnBuilder& values) {
+  switch (sorted_as(values.field().kind)) {
+    case Kind::boolean: return values.add(take_big_endian<std::uint8_t>(in) != 0);
+    case Kind::float64: return take_number(in, values);
+    case Kind::date: return values.add(static_cast<std::int32_t>(take_signed(in)));
+    case Kind::timestamptz: return values.add(take_signed(in));
+    case Kind::decimal: {
+      const Int128 high = take_signed(in);
+      return values.add((high << 64) | take_big_endian<std::uint64_t>(in));
+    }
+    default: break;
+  }
+  std::string bytes;
+  while (!in.failed()) {
+    bytes += in.raw(static_cast<std::int64_t>(std::min(in.rest().find('\0'), in.rest().size())));
+    if (take_big_endian<std::uint16_t>(in) == 0) break;
+    bytes += '\0';
+  }
+  values.add_bytes(bytes);
+}
+
 }  // namespace
 
 Result<std::vector<ArrayPtr>> SortKeys::columns(const arrow::RecordBatch& rows, const Schema& schema,
@@ -131,6 +179,43 @@ std::string sort_key_of(Time time) {
   std::string key(1, kPresent);
   add_signed(key, to_micros(time));
   return key;
+}
+
+std::optional<std::string> sort_key_of(const Field& field, std::string_view written) {
+  if (field.kind == Kind::string) return sort_key_of(written);
+  std::string key(1, kPresent);
+  if (const auto number = field.kind == Kind::int64 ? parse_number<std::int64_t>(written) : std::nullopt) {
+    add_integer(key, *number);
+    return key;
+  }
+  ColumnBuilder value(field, "");
+  if (!value.add_parsed(written)) return std::nullopt;
+  add_value(key, *arrow::MakeArray(value.finish(1, to_arrow(field)->type())), 0);
+  return key;
+}
+
+Result<BatchPtr> rows_of_keys(std::span<const std::string> keys, const std::vector<const Field*>& columns) {
+  Field row{.kind = Kind::structure};
+  for (const Field* column : columns) {
+    if (column != nullptr) row.children.push_back(*column);
+  }
+  ColumnBuilder rows(row, "");
+  for (const std::string& key : keys) {
+    avro::Reader in(key);
+    auto values = rows.children().begin();
+    for (const Field* column : columns) {
+      const bool is_present = !key.empty() && in.raw(1) == std::string_view(&kPresent, 1);
+      if (column == nullptr) continue;
+      values->pad(rows.length());
+      if (is_present) take_value(in, *values);
+      ++values;
+    }
+    if (in.failed()) return invalid("a stored key does not fit the key's columns");
+    rows.end_struct();
+  }
+  const auto schema = to_arrow(row.children);
+  return arrow::RecordBatch::Make(schema, std::ssize(keys),
+                                  rows.finish(rows.length(), arrow::struct_(schema->fields()))->child_data);
 }
 
 }  // namespace freshet

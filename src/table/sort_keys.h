@@ -3,6 +3,7 @@
 // The bytes are a stored format. A number has the same ones as an integer and as a double, so widening changes none.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,5 +39,10 @@ bool sorts_alike(const Field& a, const Field& b);
 // The bytes of one value alone.
 std::string sort_key_of(std::string_view words);
 std::string sort_key_of(Time time);
+// Nothing if the text is not a value of that type.
+std::optional<std::string> sort_key_of(const Field& field, std::string_view written);
+
+// The rows that have these keys. `columns` has the type of each part, or none for one that is always null.
+Result<BatchPtr> rows_of_keys(std::span<const std::string> keys, const std::vector<const Field*>& columns);
 
 }  // namespace freshet

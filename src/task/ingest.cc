@@ -7,10 +7,12 @@
 #include "codec/arrow_schema.h"
 #include "model/schema_growth.h"
 #include "source/reader.h"
+#include "state/aggregate_load.h"
 #include "table/evolution.h"
 #include "task/pipeline.h"
 #include "task/quarantine_writer.h"
 #include "task/steps/edit.h"
+#include "task/steps/origin_columns.h"
 #include "task/task.h"
 
 namespace freshet {
@@ -19,15 +21,16 @@ namespace {
 constexpr Bytes kSmallFile = 16 * kMiB;
 
 // A record's own `_time` or `_commit` is kept as `_time_` or `_commit_`.
-Result<BatchPtr> with_own_columns(const arrow::RecordBatch& rows, const IngestRequest& request) {
-  TRY_ASSIGN(BatchPtr batch, edit_columns(rows, [](const std::string& name, const Named<ArrayPtr>& column) {
+Result<BatchPtr> with_own_columns(const Rows& rows, const Provenance& provenance) {
+  TRY_ASSIGN(BatchPtr batch, edit_columns(*rows.batch, [](const std::string& name, const Named<ArrayPtr>& column) {
                const bool taken = same_name(name, kCommitColumn) || same_name(name, kTimeColumn);
                return NamedColumns{{taken ? name + "_" : name, column.value}};
              }));
-  TRY_ASSIGN(batch,
-             set_column(*batch, std::string(kCommitColumn), repeat(request.commit, arrow::int64(), rows.num_rows())));
-  const auto instant = to_arrow(Field{.kind = Kind::timestamptz})->type();
-  return set_column(*batch, std::string(kTimeColumn), repeat(to_micros(request.stream_time), instant, rows.num_rows()));
+  for (const std::string_view name : {kCommitColumn, kTimeColumn}) {
+    TRY_ASSIGN(const ArrayPtr values, origin_column(*find_field(origin_columns(), name), rows.records, provenance));
+    TRY_ASSIGN(batch, set_column(*batch, std::string(name), values));
+  }
+  return batch;
 }
 
 class IngestTask {
@@ -35,16 +38,21 @@ class IngestTask {
   IngestTask(const IngestRequest& request, Store& store, Reader& reader)
       : request_(request),
         reader_(reader),
-        pipeline_(
-            request.flow, request.schemas,
-            {[&reader](std::size_t record) { return reader.origin(record); }, request.commit, request.stream_time}),
+        provenance_{[&reader](std::size_t record) { return reader.origin(record); }, request.commit,
+                    request.stream_time, std::holds_alternative<FlowSource>(request.flow.source)},
+        pipeline_(request.flow, request.schemas, provenance_, store),
         writer_(store, request.table, request.batch_records ? kSmallFile : TableWriter::kLargestFile),
         quarantine_(store, request),
         retrying_(!request.ranges.empty() && std::holds_alternative<QuarantineRange>(request.ranges[0])),
         result_{.flow = request.flow.name, .wrote = !request.sample} {
     Merging merging = request.flow.merging;
     if (merging.key.empty()) merging.key = request.schemas.key;
-    if (merging.rule != Merging::Rule::append) changes_.emplace(store, request.table, std::move(merging));
+    if (request.flow.aggregation) {
+      states_.emplace(store, request);
+      result_.stage = "aggregation load";
+    } else if (merging.rule != Merging::Rule::append) {
+      changes_.emplace(store, request.table, std::move(merging));
+    }
   }
 
   Result<TaskResult> run(const Heartbeat& heartbeat) {
@@ -71,11 +79,16 @@ class IngestTask {
       return {};
     }
     TRY_ASSIGN(const auto shaped, pipeline_.shape(std::move(decoded)));
-    TRY_ASSIGN(const BatchPtr rows, with_own_columns(*shaped.rows.batch, request_));
+    // The columns of an aggregate's table are `processing`'s to find.
+    TRY_ASSIGN(
+        const BatchPtr rows,
+        with_own_columns(states_ ? Rows{shaped.rows.batch->Slice(0, 0)->SelectColumns({}).ValueOrDie()} : shaped.rows,
+                         provenance_));
     TRY(check_output(rows->schema()));
     if (!result_.wrote) return {};
     TRY(quarantine(raw, shaped));
     count_shaped(raw, shaped);
+    if (states_) return states_->add(shaped.rows.batch);
     if (!changes_) return writer_.append(*rows);
     return changes_->add(rows, shaped.changes, shaped.rows.records, result_.counts.read - std::ssize(raw.records),
                          writer_);
@@ -126,12 +139,13 @@ class IngestTask {
   void count_shaped(const RawBatch& raw, const Pipeline::Shaped& shaped) {
     std::vector<std::int32_t> records = shaped.rows.records;
     const std::int64_t written = std::ranges::unique(records).begin() - records.begin();
-    result_.counts += {.written = written,
-                       .quarantined = std::ssize(shaped.rejections) + std::ssize(raw.refused),
-                       .filtered = std::ssize(raw.records) - std::ssize(shaped.rejections) - written - shaped.skipped,
-                       .skipped = shaped.skipped,
-                       .rows = std::ssize(records) - std::ranges::count_if(shaped.changes.kinds, removes),
-                       .failed_checks = shaped.failed_checks};
+    result_.counts +=
+        {.written = written,
+         .quarantined = std::ssize(shaped.rejections) + std::ssize(raw.refused),
+         .filtered = std::ssize(raw.records) - std::ssize(shaped.rejections) - written - shaped.skipped,
+         .skipped = shaped.skipped,
+         .rows = states_ ? 0 : std::ssize(records) - std::ranges::count_if(shaped.changes.kinds, removes)};
+    result_.counts += shaped.counts;
   }
 
   Result<TaskResult> finish() {
@@ -142,6 +156,7 @@ class IngestTask {
       TRY_ASSIGN(result_.files, writer_.finish());
       TRY_ASSIGN(result_.quarantine_files, quarantine_.finish());
       TRY_ASSIGN(result_.changes, changes_ ? changes_->finish(writer_, result_.files) : ShardChanges{});
+      TRY_ASSIGN(result_.states, states_ ? states_->finish() : ShardStates{});
       result_.changes.truncated_at = pipeline_.truncated_at();
     }
     return std::move(result_);
@@ -149,10 +164,12 @@ class IngestTask {
 
   const IngestRequest& request_;
   Reader& reader_;
+  Provenance provenance_;
   Pipeline pipeline_;
   TableWriter writer_;
   QuarantineWriter quarantine_;
   std::optional<ChangeLog> changes_;
+  std::optional<AggregateLoad> states_;
   bool retrying_;
   std::shared_ptr<arrow::Schema> output_;
   TaskResult result_;

@@ -1,13 +1,18 @@
 #include "task/pipeline.h"
 
+#include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>
 
+#include "base/calendar.h"
 #include "base/text.h"
 #include "codec/arrow_schema.h"
 #include "source/schema_registry.h"
+#include "state/lookup_join.h"
 #include "task/steps/conditions.h"
+#include "task/steps/edit.h"
+#include "task/steps/origin_columns.h"
 #include "task/steps/transforms.h"
 
 namespace freshet {
@@ -47,6 +52,12 @@ void keep_only(std::vector<T>& values, const std::vector<std::int32_t>& indexes)
   values = std::move(kept);
 }
 
+Result<Rows> keep_rows(const Rows& rows, const std::vector<std::int32_t>& kept, RowChanges& changes) {
+  keep_only(changes.kinds, kept);
+  keep_only(changes.unchanged, kept);
+  return select_rows(rows, kept);
+}
+
 void settle(std::vector<Rejection> rejections, OnInvalid action, Pipeline::Shaped& shaped) {
   for (Rejection& rejection : rejections) {
     if (action == OnInvalid::fail && (!shaped.fatal || rejection.record < shaped.fatal->record))
@@ -57,12 +68,17 @@ void settle(std::vector<Rejection> rejections, OnInvalid action, Pipeline::Shape
 
 }  // namespace
 
-Pipeline::Pipeline(const Flow& flow, const InputSchemas& known, Provenance provenance)
+Pipeline::Pipeline(const Flow& flow, const InputSchemas& known, Provenance provenance, Store& store)
     : flow_(flow),
       decoder_(flow, known.source, schemas_in(format_of(flow.source).registry)),
       scope_(flow, known, provenance),
       events_(flow, known.key, provenance),
-      keying_(flow, scope_, std::move(provenance)) {}
+      keying_(flow, scope_, provenance),
+      provenance_(std::move(provenance)) {
+  for (const Join& each : flow.joins) joins_.push_back(std::make_unique<LookupJoin>(each, store));
+}
+
+Pipeline::~Pipeline() = default;
 
 // A change event that is set aside leaves a stale row behind.
 OnInvalid Pipeline::on_invalid() const {
@@ -94,18 +110,70 @@ Result<Pipeline::Shaped> Pipeline::shape(Decoded decoded, const Watcher& watch) 
   const auto idle = keying_.take_skipped(rejections);
   settle(std::move(rejections), on_invalid(), shaped);
   settle(idle, OnInvalid::drop, shaped);
+  TRY_ASSIGN(rows, join(std::move(rows), watch, shaped));
   TRY_ASSIGN(const std::vector<bool> dropped, validate_upserts(rows, shaped));
+  TRY_ASSIGN(shaped.rows, settle_rows(rows, dropped, shaped));
+  if (watch && !flow_.validate.empty()) watch("validate", shaped.rows);
+  if (flow_.aggregation) {
+    TRY_ASSIGN(shaped.rows, feed_aggregate(shaped.rows, shaped));
+  }
+  return shaped;
+}
 
+// Leaves one rejection for each record, and the rows that are to be written.
+Result<Rows> Pipeline::settle_rows(const Rows& rows, const std::vector<bool>& dropped, Shaped& shaped) {
   std::ranges::stable_sort(shaped.rejections, {}, &Rejection::record);
   const auto repeats = std::ranges::unique(shaped.rejections, {}, &Rejection::record);
   shaped.rejections.erase(repeats.begin(), repeats.end());
   const std::vector<std::int32_t> kept = surviving_rows(rows, dropped, shaped.rejections);
   shaped.skipped += std::ssize(keying_.take_skipped(shaped.rejections));
-  TRY_ASSIGN(shaped.rows, select_rows(rows, kept));
-  keep_only(shaped.changes.kinds, kept);
-  keep_only(shaped.changes.unchanged, kept);
-  if (watch && !flow_.validate.empty()) watch("validate", shaped.rows);
-  return shaped;
+  return keep_rows(rows, kept, shaped.changes);
+}
+
+// A delete holds only its key, so it needs no match.
+Result<Rows> Pipeline::join(Rows rows, const Watcher& watch, Shaped& shaped) {
+  for (std::size_t index = 0; index < joins_.size(); ++index) {
+    const Join& each = flow_.joins[index];
+    TRY_ASSIGN(const Schema columns, from_arrow(*rows.batch->schema()));
+    for (const std::string& name : each.columns) {
+      if (!columns.empty() && find_path(columns, name).empty())
+        TRY(scope_.note_missing({name, each.place}, *rows.batch));
+    }
+    if (find_field(columns, each.name) != nullptr)
+      return invalid_at(each.place, "the rows already have a column '{}'; give the join another name", each.name);
+    TRY_ASSIGN(const auto times, stream_times(rows.records, provenance_));
+    TRY_ASSIGN(const auto matches, joins_[index]->match(*rows.batch, times));
+    TRY_ASSIGN(rows.batch, set_column(*rows.batch, each.name, matches.values));
+    std::vector<std::int32_t> kept;
+    for (std::int32_t row = 0; row < std::ssize(times); ++row) {
+      if (matches.found[row] || !each.is_inner || (!shaped.changes.kinds.empty() && removes(shaped.changes.kinds[row])))
+        kept.push_back(row);
+    }
+    const std::int64_t matched = std::ranges::count(matches.found, true);
+    shaped.counts.matched[each.name] = matched;
+    shaped.counts.unmatched[each.name] = std::ssize(times) - matched;
+    TRY_ASSIGN(rows, keep_rows(rows, kept, shaped.changes));
+    if (watch) watch("join " + each.name, rows);
+  }
+  return rows;
+}
+
+Result<Rows> Pipeline::feed_aggregate(const Rows& rows, Shaped& shaped) {
+  if (!aggregate_rows_) {
+    TRY_ASSIGN(const auto aggregate, sql::Aggregate::open(*flow_.aggregation));
+    aggregate_rows_ = aggregate->split().rows;
+  }
+  TRY_ASSIGN(auto output, scope_.run(sql::Form::query, *aggregate_rows_, rows, "aggregate"));
+  Rows inputs{std::move(output.batch), std::move(output.rows)};
+  const ArrayPtr times = inputs.batch->GetColumnByName("__at");
+  for (std::int64_t row = 0; row < std::ssize(inputs.records); ++row) {
+    const std::int32_t record = inputs.records[row] = rows.records[inputs.records[row]];
+    if (flow_.aggregation->time && (!times || times->IsNull(row)))
+      scope_.reject(
+          {record, "time", text("'{}' is null, so the row has no place in time", flow_.aggregation->time->text)});
+  }
+  settle(scope_.take_rejections(), on_invalid(), shaped);
+  return settle_rows(inputs, std::vector<bool>(inputs.records.size()), shaped);
 }
 
 Result<Rows> Pipeline::transform(const Rows& source, const Watcher& watch, RowChanges& changes) {
@@ -121,7 +189,8 @@ Result<Rows> Pipeline::transform(const Rows& source, const Watcher& watch, RowCh
     return {};
   };
   std::span steps(flow_.transform);
-  if (flow_.merging.rule == Merging::Rule::append) return apply_all(steps).transform([&] { return rows; });
+  if (flow_.merging.rule == Merging::Rule::append || flow_.aggregation)
+    return apply_all(steps).transform([&] { return rows; });
 
   // `delete_when` still sees the columns that the last steps drop.
   std::size_t count = steps.size();
@@ -173,7 +242,7 @@ Result<std::vector<bool>> Pipeline::validate(const Rows& rows, Shaped& shaped) {
     const std::vector<Condition> conditions = conditions_of(validation, schema);
     TRY_ASSIGN(const auto failures, first_failures(conditions, rows, name, scope_));
     std::vector<Rejection> rejections = scope_.take_rejections();
-    std::int64_t& count = shaped.failed_checks[name];
+    std::int64_t& count = shaped.counts.failed_checks[name];
     count += std::ssize(rejections);
     for (std::size_t row = 0; row < failures.size(); ++row) {
       if (failures[row] == nullptr) continue;
@@ -189,6 +258,13 @@ Result<std::vector<bool>> Pipeline::validate(const Rows& rows, Shaped& shaped) {
 std::vector<Error> Pipeline::warnings() const {
   std::vector<Error> warnings = scope_.missing();
   for (const std::string& warning : decoder_.warnings()) warnings.push_back({Fault::invalid, warning});
+  for (std::size_t index = 0; index < joins_.size(); ++index) {
+    if (!joins_[index]->has_passed_horizon()) continue;
+    const Join& each = flow_.joins[index];
+    warnings.push_back({Fault::invalid, text("the lookup '{}' no longer tells its slices before {} apart, so older "
+                                             "rows are joined as of then; reset it too for their own time",
+                                             each.lookup, format_time(each.view.state.horizon))});
+  }
   return warnings;
 }
 

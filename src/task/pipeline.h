@@ -10,7 +10,10 @@
 
 namespace freshet {
 
-// A flow's way from records to rows: apply the source schema, transform, validate.
+class LookupJoin;
+
+// A flow's way from records to rows: apply the source schema, transform, join, validate. With an aggregate, the rows
+// that come out are those of its split query.
 class Pipeline {
  public:
   struct Shaped {
@@ -19,7 +22,7 @@ class Pipeline {
     std::vector<Rejection> rejections;
     // The first of them that must fail the flow instead of going to quarantine.
     std::optional<Rejection> fatal;
-    std::map<std::string, std::int64_t> failed_checks;
+    Counts counts;  // Of checks and joins.
     // With a key: what each row does, and the tombstones that do nothing.
     RowChanges changes;
     std::int64_t skipped = 0;
@@ -28,7 +31,9 @@ class Pipeline {
   // Is shown the rows after each step.
   using Watcher = std::function<void(std::string_view step, const Rows& rows)>;
 
-  Pipeline(const Flow& flow, const InputSchemas& known, Provenance provenance);
+  // `store` has the lookups that it joins.
+  Pipeline(const Flow& flow, const InputSchemas& known, Provenance provenance, Store& store);
+  ~Pipeline();
 
   [[nodiscard]] RecordDecoder& decoder() { return decoder_; }
   Result<Decoded> decode(const RawBatch& raw);
@@ -51,6 +56,9 @@ class Pipeline {
   [[nodiscard]] OnInvalid on_invalid() const;
   Result<Rows> check_constraints(const Rows& rows);
   Result<Rows> transform(const Rows& source, const Watcher& watch, RowChanges& changes);
+  Result<Rows> join(Rows rows, const Watcher& watch, Shaped& shaped);
+  Result<Rows> settle_rows(const Rows& rows, const std::vector<bool>& dropped, Shaped& shaped);
+  Result<Rows> feed_aggregate(const Rows& rows, Shaped& shaped);
   Result<std::vector<bool>> validate_upserts(const Rows& rows, Shaped& shaped);
   Result<std::vector<bool>> validate(const Rows& rows, Shaped& shaped);
 
@@ -59,6 +67,9 @@ class Pipeline {
   Scope scope_;
   ChangeEvents events_;
   Keying keying_;
+  Provenance provenance_;
+  std::vector<std::unique_ptr<LookupJoin>> joins_;
+  std::optional<Located> aggregate_rows_;
 };
 
 }  // namespace freshet

@@ -20,6 +20,7 @@ Result<TaskResult> run_task(const TaskRequest& request, Store& store, const Hear
                             const OnReached& on_reached);
 
 Result<TaskResult> run_ingest(const IngestRequest& request, Store& store, Reader& reader, const Heartbeat& heartbeat);
+Result<TaskResult> run_delivery(const DeliverRequest& request, Store& store, const std::function<bool()>& goes_on);
 Result<TaskResult> run_rewrite(const RewriteRequest& request, Store& store, const Heartbeat& heartbeat);
 
 }  // namespace freshet

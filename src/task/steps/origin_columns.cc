@@ -25,12 +25,25 @@ const Schema& origin_columns() {
   return kColumns;
 }
 
+Result<std::vector<std::int64_t>> stream_times(const std::vector<std::int32_t>& records, const Provenance& provenance) {
+  std::vector<std::int64_t> times(records.size(), to_micros(provenance.stream_time));
+  for (std::size_t row = 0; provenance.passes_time_on && row < records.size(); ++row) {
+    TRY_ASSIGN(const Origin origin, provenance.origin(records[row]));
+    times[row] = origin.stream_micros.value_or(times[row]);
+  }
+  return times;
+}
+
 Result<ArrayPtr> origin_column(const Field& field, const std::vector<std::int32_t>& records,
                                const Provenance& provenance) {
   const auto type = to_arrow(field)->type();
   const std::string& name = field.name;
   if (name == kCommitColumn) return repeat(provenance.commit, type, std::ssize(records));
-  if (name == kTimeColumn) return repeat(to_micros(provenance.stream_time), type, std::ssize(records));
+  if (name == kTimeColumn) {
+    TRY_ASSIGN(auto times, stream_times(records, provenance));
+    return arrow::MakeArray(
+        arrow::ArrayData::Make(type, std::ssize(records), {nullptr, arrow::Buffer::FromVector(std::move(times))}, 0));
+  }
 
   const auto words = name == "_file"       ? &Origin::file
                      : name == "_topic"    ? &Origin::topic

@@ -7,6 +7,9 @@ namespace freshet {
 
 const Schema& origin_columns();
 
+// In microseconds.
+Result<std::vector<std::int64_t>> stream_times(const std::vector<std::int32_t>& records, const Provenance& provenance);
+
 // One of them, for these records.
 Result<ArrayPtr> origin_column(const Field& field, const std::vector<std::int32_t>& records,
                                const Provenance& provenance);

@@ -16,7 +16,8 @@ Scope::Scope(const Flow& flow, const InputSchemas& known, Provenance provenance)
     : flow_(flow),
       known_parsed_(known.parsed),
       provenance_(std::move(provenance)),
-      names_are_final_(flow.decoding.declared && flow.decoding.extra_fields != ExtraFields::add) {}
+      names_are_final_(flow.decoding.declared && flow.decoding.extra_fields != ExtraFields::add && flow.joins.empty()) {
+}
 
 Result<sql::RowQuery*> Scope::prepared(sql::Form form, const Located& sql, const arrow::RecordBatch& rows,
                                        const std::string& rule) {

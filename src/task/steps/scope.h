@@ -19,6 +19,7 @@ struct Provenance {
   std::function<Result<Origin>(std::size_t record)> origin;
   std::int64_t commit = 0;
   Time stream_time;
+  bool passes_time_on = false;  // Each record then has its own, in its origin.
 };
 
 // What the steps of one task share: prepared SQL, the types that `parse_json` has learned, and what went wrong.

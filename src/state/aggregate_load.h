@@ -1,0 +1,31 @@
+#pragma once
+
+#include "sql/aggregate.h"
+#include "state/state_files.h"
+
+namespace freshet {
+
+// The end of `aggregation load`: one shard's rows become partial states.
+class AggregateLoad {
+ public:
+  AggregateLoad(Store& store, const IngestRequest& request);
+
+  // Those of the split query's `rows`.
+  Result<void> add(const BatchPtr& rows);
+  Result<ShardStates> finish();
+
+ private:
+  Result<void> flush();
+
+  const IngestRequest& request_;
+  StateWriter writer_;
+  std::vector<BatchPtr> held_;
+  Bytes held_size_ = 0;
+  std::int64_t rows_ = 0;
+  ShardStates states_;
+};
+
+// The result over these rows alone, by way of every stage, without regard to a window.
+Result<BatchPtr> try_aggregate(sql::Aggregate& aggregate, const arrow::RecordBatch& rows);
+
+}  // namespace freshet

@@ -1,0 +1,182 @@
+// The `processing` stage.
+#include <arrow/array/array_binary.h>
+#include <arrow/array/array_primitive.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/arrow_result.h"
+#include "codec/arrow_schema.h"
+#include "codec/json_text.h"
+#include "codec/row_codec.h"
+#include "model/schema_growth.h"
+#include "state/aggregate_tasks.h"
+#include "state/change_log.h"
+#include "state/state_merge.h"
+#include "table/evolution.h"
+#include "table/layout.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::int64_t kGroupsAtOnce = 16'384;
+constexpr Bytes kStatesAtOnce = 8 * kMiB;
+
+class Processing {
+ public:
+  Processing(const ProcessRequest& request, Store& store, sql::Aggregate& aggregate, const Schema& states)
+      : request_(request),
+        aggregation_(request.job.aggregation),
+        aggregate_(aggregate),
+        states_(states),
+        writer_(store, request.table),
+        changes_(store, request.table, {.rule = Merging::Rule::upsert, .key = aggregate.split().key}),
+        served_name_(new_state_name("rows")),
+        served_(store, side_file_path(request.job.location, served_name_)),
+        result_{.flow = request.job.flow, .aggregate = request.job.state} {}
+
+  Result<TaskResult> run(const StateFiles& merged, const std::function<bool()>& goes_on) {
+    const auto take = [&](std::size_t /*file*/, const StateEntry& entry) -> Result<void> {
+      if (!result_.wrote || (aggregation_.appends && entry.rows == 0)) return {};
+      groups_.push_back({std::string(entry.key), entry.slice, entry.rows == 0});
+      held_ += std::ssize(entry.state);
+      TRY(states_.add(entry.state));
+      if (states_.size() < kGroupsAtOnce && held_ < kStatesAtOnce) return {};
+      return goes_on() ? flush() : fail(Fault::transient, "stopped");
+    };
+    TRY(merged.scan({}, take));
+    if (result_.wrote) TRY(flush());
+    if (!result_.wrote) return std::move(result_);
+    TRY_ASSIGN(result_.files, writer_.finish());
+    TRY_ASSIGN(result_.changes, changes_.finish(writer_, result_.files));
+    if (!aggregation_.appends) result_.schemas.key = aggregate_.split().key;
+    if (aggregation_.is_lookup) {
+      TRY(served_.finish());
+      result_.aggregate.segments.back().rows = served_name_;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  struct Group {
+    std::string key;
+    std::int64_t slice;
+    bool is_gone;
+  };
+
+  Result<void> flush() {
+    const std::vector<Group> groups = std::exchange(groups_, {});
+    const BatchPtr states = states_.finish();
+    held_ = 0;
+    std::vector<std::int32_t> live;
+    for (std::int32_t row = 0; row < std::ssize(groups); ++row) {
+      if (!groups[row].is_gone) live.push_back(row);
+    }
+    TRY_ASSIGN(const BatchPtr chosen, take_rows(states, live));
+    TRY_ASSIGN(const auto finished, aggregate_.finish(*with_ids(*chosen, {live.begin(), live.end()})));
+    TRY_ASSIGN(const BatchPtr rows, with_own_columns(*finished.rows, finished.ids, groups));
+    TRY(check_columns(*rows->schema()));
+    if (!result_.wrote) return {};
+    result_.handled += std::ssize(groups);
+    result_.counts.rows += rows->num_rows();
+    if (aggregation_.appends) return writer_.append(*rows);
+    TRY(log(rows, ChangeKind::upsert));
+    if (aggregation_.is_lookup) TRY(serve(*rows, finished.ids, groups));
+    return remove_others(states, finished.ids, groups);
+  }
+
+  Result<BatchPtr> with_own_columns(const arrow::RecordBatch& rows, const std::vector<std::int64_t>& ids,
+                                    const std::vector<Group>& groups) const {
+    std::vector<std::int64_t> slices(ids.size());
+    std::ranges::transform(ids, slices.begin(), [&](std::int64_t id) { return groups[id].slice; });
+    const auto times =
+        std::make_shared<arrow::TimestampArray>(to_arrow(Field{.kind = Kind::timestamptz})->type(), rows.num_rows(),
+                                                arrow::Buffer::FromVector(std::move(slices)));
+    TRY_ASSIGN(const BatchPtr numbered,
+               checked(rows.AddColumn(rows.num_columns(), std::string(kCommitColumn),
+                                      repeat(request_.commit, arrow::int64(), rows.num_rows()))));
+    return checked(numbered->AddColumn(numbered->num_columns(), std::string(kTimeColumn), times));
+  }
+
+  Result<void> check_columns(const arrow::Schema& output) {
+    TRY_ASSIGN(result_.output, from_arrow(output));
+    if (auto flaw = find_flaw(result_.output)) return invalid("{}", *flaw);
+    TRY_ASSIGN(const auto evolved, evolve(request_.table.schema, 0, result_.output));
+    result_.wrote = evolved.schema == request_.table.schema && evolved.widened.empty();
+    result_.output = evolved.schema;  // With what earlier batches needed.
+    return {};
+  }
+
+  Result<void> log(const BatchPtr& rows, ChangeKind kind) {
+    std::vector<std::int32_t> records(rows->num_rows());
+    std::ranges::iota(records, 0);
+    if (records.empty()) return {};
+    return changes_.add(rows, {std::vector(records.size(), kind)}, records,
+                        std::exchange(logged_, logged_ + rows->num_rows()), writer_);
+  }
+
+  // The groups that have left the window, or do not match HAVING.
+  Result<void> remove_others(const BatchPtr& states, const std::vector<std::int64_t>& kept,
+                             const std::vector<Group>& groups) {
+    std::vector<std::int32_t> others;
+    for (std::int32_t row = 0; row < std::ssize(groups); ++row) {
+      if (std::ranges::binary_search(kept, row)) continue;
+      others.push_back(row);
+      if (aggregation_.is_lookup) TRY(served_.add({groups[row].key}));
+    }
+    TRY_ASSIGN(const BatchPtr gone, take_rows(states, others));
+    arrow::FieldVector fields;
+    arrow::ArrayVector values;
+    const std::vector<std::string> names = aggregate_.group_columns();
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      const ArrayPtr column = gone->GetColumnByName(names[index]);
+      if (!column) continue;
+      fields.push_back(arrow::field(aggregate_.split().key[index], column->type()));
+      values.push_back(column);
+    }
+    return log(arrow::RecordBatch::Make(arrow::schema(fields), gone->num_rows(), values), ChangeKind::removal);
+  }
+
+  // Each value as JSON, in the order of the table's columns, to which later ones are only ever added.
+  Result<void> serve(const arrow::RecordBatch& rows, const std::vector<std::int64_t>& ids,
+                     const std::vector<Group>& groups) {
+    std::vector<std::shared_ptr<arrow::StringArray>> columns;
+    for (const Field& field : request_.table.schema) {
+      if (field.name == kCommitColumn || field.name == kTimeColumn) continue;
+      TRY_ASSIGN(const BatchPtr column, conform(rows, to_arrow(Schema{field})));
+      TRY_ASSIGN(const ArrayPtr texts, to_json_text(*column->column(0), Times::rfc3339));
+      columns.push_back(std::static_pointer_cast<arrow::StringArray>(texts));
+    }
+    for (std::int64_t row = 0; row < rows.num_rows(); ++row) {
+      avro::Writer values;
+      for (const auto& column : columns) values.bytes(column->GetView(row));
+      TRY(served_.add({.key = groups[ids[row]].key, .number = 1, .detail = values.written()}));
+    }
+    return {};
+  }
+
+  const ProcessRequest& request_;
+  const Aggregation& aggregation_;
+  sql::Aggregate& aggregate_;
+  RowDecoder states_;
+  std::vector<Group> groups_;  // Of those states.
+  Bytes held_ = 0;
+  TableWriter writer_;
+  ChangeLog changes_;
+  std::int64_t logged_ = 0;
+  std::string served_name_;
+  KeyFileWriter served_;
+  TaskResult result_;
+};
+
+}  // namespace
+
+Result<TaskResult> run_processing(const ProcessRequest& request, Store& store, const std::function<bool()>& goes_on) {
+  StateFiles merged;
+  TRY(merged.add(KeyFile::open(store, request.merged)));
+  TRY_ASSIGN(const auto aggregate, sql::Aggregate::open(request.job.aggregation));
+  return Processing(request, store, *aggregate, merged.files()[0].columns).run(merged, goes_on);
+}
+
+}  // namespace freshet

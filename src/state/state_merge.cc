@@ -1,0 +1,256 @@
+#include "state/state_merge.h"
+
+#include <arrow/array/array_primitive.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <memory_resource>
+
+#include "base/arrow_result.h"
+#include "codec/arrow_schema.h"
+#include "codec/row_codec.h"
+#include "table/layout.h"
+#include "table/sort_keys.h"
+
+namespace freshet {
+namespace {
+
+constexpr std::int64_t kBeforeAll = std::numeric_limits<std::int64_t>::min();
+// Of stored states, in one call of DuckDB.
+constexpr Bytes kMergedAtOnce = 8 * kMiB;
+
+// Collects states, each under the id of what it is to be merged into.
+class Gathering {
+ public:
+  explicit Gathering(const StateFiles& from) : columns_(from.columns()), ids_(from.files().size()) {
+    decoders_.reserve(from.files().size());
+    for (const StateFiles::File& file : from.files()) decoders_.emplace_back(file.columns);
+  }
+
+  Result<void> add(std::size_t file, std::int64_t id, std::string_view state) {
+    size_ += std::ssize(state) + Bytes{sizeof id};
+    ids_[file].push_back(id);
+    return decoders_[file].add(state);
+  }
+
+  [[nodiscard]] Bytes size() const { return size_; }
+
+  // Starts again.
+  Result<BatchPtr> merge(sql::Aggregate& aggregate) {
+    const auto schema = to_arrow(columns_);
+    arrow::RecordBatchVector parts;
+    for (std::size_t file = 0; file < ids_.size(); ++file) {
+      if (ids_[file].empty()) continue;
+      TRY_ASSIGN(const BatchPtr states, conform(*decoders_[file].finish(), schema));
+      parts.push_back(with_ids(*states, std::exchange(ids_[file], {})));
+    }
+    size_ = 0;
+    TRY_ASSIGN(const BatchPtr all, checked(arrow::ConcatenateRecordBatches(parts)));
+    TRY_ASSIGN(const BatchPtr merged, aggregate.merge(*all));
+    return conform(*merged, all->schema());
+  }
+
+ private:
+  const Schema& columns_;
+  std::vector<RowDecoder> decoders_;
+  std::vector<std::vector<std::int64_t>> ids_;
+  Bytes size_ = 0;
+};
+
+class Collapser {
+ public:
+  Collapser(const StateFiles& from, const Collapse& how, const AggregateJob& job, Store& store)
+      : from_(from),
+        how_(how),
+        aggregation_(job.aggregation),
+        segment_{.states = new_state_name("states"),
+                 .panes = job.aggregation.window ? new_state_name("panes") : "",
+                 .oldest_pane = std::numeric_limits<std::int64_t>::max(),
+                 .newest_pane = kBeforeAll},
+        states_(store, side_file_path(job.location, segment_.states)),
+        panes_(store, side_file_path(job.location, segment_.panes)),
+        gathering_(from) {}
+
+  Result<std::optional<StateSegment>> run() {
+    TRY(states_.begin(from_.columns()));
+    for (HashRange range{0, from_.parts()}; range.index < range.count; ++range.index) {
+      if (!how_.goes_on()) return fail(Fault::transient, "stopped");
+      TRY(collapse_part(range));
+      TRY(states_.file().end_run());
+    }
+    // A lookup's segment has rows and frontiers too.
+    if (states_.entries() == 0 && !aggregation_.is_lookup) return std::nullopt;
+    TRY(states_.file().finish());
+    for (const auto& [slice, frontier] : how_.frontiers) {
+      avro::Writer order;
+      order.integer(slice);
+      TRY(panes_.add({kNoGroup, order.written(), frontier}));
+    }
+    if (aggregation_.window) TRY(panes_.finish());
+    segment_.entries = states_.entries();
+    segment_.size = states_.file().size();
+    return segment_;
+  }
+
+ private:
+  struct Held {
+    std::uint64_t hash;
+    std::size_t file;
+    StateEntry entry;
+  };
+
+  [[nodiscard]] auto identity(const Held& held) const {
+    return std::tuple(held.hash, held.entry.key, held.entry.pane, std::max(held.entry.slice, how_.horizon));
+  }
+
+  Result<void> collapse_part(HashRange range) {
+    std::pmr::monotonic_buffer_resource memory;
+    std::vector<Held> all;
+    TRY(from_.scan(range, [&](std::size_t file, const StateEntry& entry) {
+      if (how_.keeps(entry))
+        all.push_back({hashed(entry.key).hash,
+                       file,
+                       {keep(entry.key, memory), entry.pane, entry.slice, 1, keep(entry.state, memory)}});
+      return Result<void>();
+    }));
+    std::ranges::sort(all, [&](const Held& a, const Held& b) {
+      return a.hash != b.hash ? a.hash < b.hash : identity(a) < identity(b);
+    });
+    std::vector<bool> is_usual;
+    is_usual.reserve(from_.files().size());
+    for (const StateFiles::File& file : from_.files()) is_usual.push_back(file.columns == from_.columns());
+
+    for (auto first = all.begin(), end = first; first != all.end(); first = end) {
+      end = std::find_if(first, all.end(), [&](const Held& held) { return identity(held) != identity(*first); });
+      if (aggregation_.window)
+        TRY(panes_.add({.key = sort_key_of(Time(Duration(first->entry.pane / 1000))), .detail = first->entry.key}));
+      segment_.oldest_pane = std::min(segment_.oldest_pane, first->entry.pane);
+      segment_.newest_pane = std::max(segment_.newest_pane, first->entry.pane);
+      if (end - first == 1 && is_usual[first->file]) {
+        TRY(states_.add(first->entry));
+        continue;
+      }
+      StateEntry& merged = waiting_.emplace_back(first->entry);
+      for (const Held& held : std::span(first, end)) {
+        merged.slice = std::max(merged.slice, held.entry.slice);
+        TRY(gathering_.add(held.file, std::ssize(waiting_) - 1, held.entry.state));
+      }
+      if (gathering_.size() >= kMergedAtOnce) TRY(write_waiting());
+    }
+    return write_waiting();
+  }
+
+  Result<void> write_waiting() {
+    if (waiting_.empty()) return {};
+    TRY_ASSIGN(const auto aggregate, sql::Aggregate::open(aggregation_));
+    TRY_ASSIGN(const BatchPtr merged, gathering_.merge(*aggregate));
+    const BatchPtr states = merged->RemoveColumn(0).ValueOrDie();
+    for (std::int64_t row = 0; row < states->num_rows(); ++row) TRY(states_.add(waiting_[row], *states, row));
+    waiting_.clear();
+    return {};
+  }
+
+  const StateFiles& from_;
+  const Collapse& how_;
+  const Aggregation& aggregation_;
+  StateSegment segment_;
+  StateWriter states_;
+  KeyFileWriter panes_;
+  Gathering gathering_;
+  std::vector<StateEntry> waiting_;  // For their states, which are in `gathering_`.
+};
+
+// Adds the states that some probes see. Their ids count from `first_id`.
+Result<void> gather(const StateFiles& from, std::span<const Probe> probes, std::int64_t first_id, HashRange range,
+                    Gathering& gathering, std::vector<bool>& gone) {
+  std::vector<HashedKey> keys;
+  std::vector<std::size_t> starts;
+  for (std::size_t index = 0; index < probes.size(); ++index) {
+    if (!keys.empty() && keys.back() == probes[index].key) continue;
+    keys.push_back(probes[index].key);
+    starts.push_back(index);
+  }
+  starts.push_back(probes.size());
+  std::vector<bool> is_live(probes.size());
+  std::map<std::size_t, std::pair<std::size_t, std::string>> expired;
+  for (std::size_t file = 0; file < from.files().size(); ++file) {
+    const auto take = [&](std::size_t key, const KeyEntry& found) -> Result<void> {
+      const StateEntry entry = StateEntry::of(found);
+      for (std::size_t probe = starts[key + 1]; probe-- > starts[key] && entry.slice <= probes[probe].slice;) {
+        if (entry.pane > probes[probe].cutoff) {
+          is_live[probe] = true;
+          TRY(gathering.add(file, first_id + static_cast<std::int64_t>(probe), entry.state));
+        } else if (!is_live[probe]) {
+          expired.try_emplace(probe, file, entry.state);
+        }
+      }
+      return {};
+    };
+    TRY(from.files()[file].entries.find(keys, range, take));
+  }
+  for (const auto& [probe, state] : expired) {
+    if (is_live[probe]) continue;
+    gone[first_id + probe] = true;
+    TRY(gathering.add(state.first, first_id + static_cast<std::int64_t>(probe), state.second));
+  }
+  return {};
+}
+
+}  // namespace
+
+std::int64_t cutoff_at(const Aggregation& aggregation, std::optional<std::int64_t> frontier) {
+  if (!frontier || (!aggregation.window && !aggregation.finalize)) return kBeforeAll;
+  return *frontier - to_micros(Time(aggregation.window ? *aggregation.window : aggregation.finalize->after));
+}
+
+std::int64_t cutoff_after(const Aggregation& aggregation, const Frontiers& frontiers, std::int64_t slice) {
+  if (aggregation.window && !aggregation.time)
+    return cutoff_at(aggregation, to_micros(std::chrono::floor<std::chrono::minutes>(Time(Duration(slice / 1000)))));
+  const auto later = frontiers.upper_bound(slice);
+  return later == frontiers.begin() ? kBeforeAll : cutoff_at(aggregation, std::prev(later)->second);
+}
+
+Result<Frontiers> read_frontiers(SegmentFiles& files, std::span<const StateSegment> segments) {
+  Frontiers frontiers;
+  const HashedKey wanted = hashed(kNoGroup);
+  for (const StateSegment& segment : segments) {
+    if (segment.panes.empty()) continue;
+    TRY_ASSIGN(const KeyFile panes, files.open(segment.panes));
+    TRY(panes.find({&wanted, 1}, {}, [&](std::size_t /*wanted*/, const KeyEntry& entry) {
+      frontiers[avro::Reader(entry.order).integer()] = entry.number;
+      return Result<void>();
+    }));
+  }
+  return frontiers;
+}
+
+Result<std::optional<StateSegment>> collapse(const StateFiles& from, const Collapse& how, const AggregateJob& job,
+                                             Store& store) {
+  return Collapser(from, how, job, store).run();
+}
+
+Result<void> evaluate(const StateFiles& from, sql::Aggregate& aggregate, std::span<const Probe> probes, HashRange range,
+                      const OnStates& consume) {
+  Gathering gathering(from);
+  std::vector<bool> gone(probes.size());
+  // How much a group holds is not known beforehand, so each step goes by the last.
+  std::int64_t step = 64;
+  for (std::int64_t first = 0; first < std::ssize(probes);) {
+    const std::int64_t count = std::min(step, std::ssize(probes) - first);
+    const Bytes before = gathering.size();
+    TRY(gather(from, probes.subspan(first, count), first, range, gathering, gone));
+    step = std::clamp<std::int64_t>(count * kMergedAtOnce / (gathering.size() - before + 1), 1, 8 * count);
+    first += count;
+    if (gathering.size() == 0 || (gathering.size() < kMergedAtOnce && first < std::ssize(probes))) continue;
+    TRY_ASSIGN(const BatchPtr states, gathering.merge(aggregate));
+    TRY(consume(states, gone));
+  }
+  return {};
+}
+
+BatchPtr with_ids(const arrow::RecordBatch& states, std::vector<std::int64_t> ids) {
+  const auto column = std::make_shared<arrow::Int64Array>(states.num_rows(), arrow::Buffer::FromVector(std::move(ids)));
+  return states.AddColumn(0, "__id", column).ValueOrDie();
+}
+
+}  // namespace freshet

@@ -1,0 +1,39 @@
+"""Projects of several flows."""
+
+import yaml
+
+from tests.support.project import lines
+
+
+def source(name, **options):
+    """A flow from a folder of its own name."""
+    return {"from": {"files": f"./inbox/{name}"}, "to": {"table": f"shop.{name}"}, **options}
+
+
+def reader(name, inputs, to=None, **options):
+    return {"from": {"flow": inputs}, "to": {"table": f"shop.{name}", **(to or {})}, **options}
+
+
+def lookup(inputs, key, aggregate, **options):
+    return {"from": {"flow": inputs}, "aggregate": aggregate, "to": {"lookup": {"key": key}}, **options}
+
+
+def define(project, flows, **sections):
+    for flow in flows.values():
+        if "files" in flow["from"]:
+            (project.folder / flow["from"]["files"]).mkdir(exist_ok=True)
+    project.write_config(yaml.safe_dump({**sections, "flows": flows}, sort_keys=False))
+
+
+def send(project, name, records):
+    project.put(f"{name}/{len(list((project.inbox / name).iterdir())):06}.jsonl", lines(records))
+
+
+def land(project, name, records):
+    """One slice, which no other flow reads yet."""
+    send(project, name, records)
+    project.run("sync", name)
+
+
+def values(project, sql):
+    return [tuple(row.values()) for row in project.query(sql)]
