@@ -13,12 +13,16 @@ from bench.kafka import kafka
 from bench.memory import memory
 from bench.mirrors import mirrors
 from bench.monitoring import idle, latency
+from bench.pipelines import aggregates, lookups
 from bench.upserts import upserts
 from tools.jars import CACHE
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (files, steps, memory, kafka, csv, avro, upserts, mirrors, latency, idle, units, ray, coordinator)
+    for benchmark in (
+        *(files, steps, memory, kafka, csv, avro, upserts, mirrors),
+        *(aggregates, lookups, latency, idle, units, ray, coordinator),
+    )
 }
 
 

@@ -118,3 +118,9 @@ def test_a_readers_bad_rows_are_quarantined_and_can_be_retried(project):
 def test_check_names_what_does_not_fit(project, flows, words):
     define(project, {"a": source("a"), **flows})
     assert words in project.run("check", status=2)
+
+
+def test_check_lists_the_shards_that_fit_an_inputs(project):
+    define(project, {"a": source("a", shards=6), "b": reader("b", "a", shards=4), "c": reader("c", "a", shards=3)})
+    warnings = [each["message"] for each in project.json("check")["warnings"]]
+    assert len(warnings) == 1 and "flow 'b'" in warnings[0] and "1, 2, 3, 6" in warnings[0]

@@ -3,6 +3,7 @@
 #include "cli/flow_check.h"
 #include "cli/output.h"
 #include "cli/workspace.h"
+#include "codec/typed_rows.h"
 #include "flow/flow_table.h"
 #include "flow/input_source.h"
 #include "model/location.h"
@@ -25,9 +26,12 @@ struct Findings {
   }
 };
 
-Result<void> reach_source(const Workspace& workspace, const Flow& flow) {
+// Returns its partitions, if it has any.
+Result<int> reach_source(const Workspace& workspace, const Flow& flow) {
   TRY_ASSIGN(const FlowTable table, load_flow_table(workspace.lake, flow.table));
-  return make_flow_source(workspace.lake, flow)->look(table.checkpoint.position, table.metadata.location, {});
+  const auto source = make_flow_source(workspace.lake, flow);
+  TRY(source->look(table.checkpoint.position, table.metadata.location, {}));
+  return source->pending(0).value_or(Pending{}).partitions;
 }
 
 Result<void> reach_lake(const Workspace& workspace) {
@@ -37,9 +41,25 @@ Result<void> reach_lake(const Workspace& workspace) {
   return {};
 }
 
-Result<InputSchemas> learned_schemas(const Lake& lake, const Flow& flow) {
+// What the lake knows of a flow.
+struct Known {
+  Flow flow;  // With its lookups' columns.
+  InputSchemas schemas;
+  int partitions = 0;
+};
+
+Result<Known> known_of(const Lake& lake, const Flow& flow) {
   TRY_ASSIGN(const FlowTable table, load_flow_table(lake, flow.table));
-  return load_input_schemas(lake, table);
+  Known known{flow};
+  TRY(view_lookups(lake, known.flow));
+  TRY_ASSIGN(known.schemas, load_input_schemas(lake, table));
+  if (const auto* inputs = std::get_if<FlowSource>(&flow.source)) {
+    TRY_ASSIGN(const Schema columns, input_columns(lake, *inputs));
+    known.schemas.source = learned_from(columns, flow.decoding);
+  }
+  if (const auto* kafka = std::get_if<KafkaPosition>(&table.checkpoint.position))
+    known.partitions = static_cast<int>(kafka->offsets.size());
+  return known;
 }
 
 Findings examine(const Workspace& workspace, bool connect) {
@@ -61,14 +81,17 @@ Findings examine(const Workspace& workspace, bool connect) {
   const bool reads_lake =
       !is_far || (connect && findings.note(within("the lake", reach_lake(workspace)), Exit::failed) && catalog_answers);
   for (const Flow& flow : workspace.project.flows) {
-    const auto known = reads_lake ? learned_schemas(workspace.lake, flow) : InputSchemas{};
+    const auto found = reads_lake ? known_of(workspace.lake, flow) : Known{flow};
+    Known known = found.value_or(Known{flow});
     const std::string name = text("flow '{}'", flow.name);
-    findings.note(within(name, known), Exit::failed);
-    const auto warnings = check_flow(flow, known.value_or(InputSchemas{}));
+    findings.note(within(name, found), Exit::failed);
+    const auto warnings = check_flow(known.flow, known.schemas);
     if (findings.note(warnings, Exit::usage)) findings.warnings.append_range(*warnings);
-    if (connect && reads_lake && known && (brokers_answer || !std::holds_alternative<KafkaSource>(flow.source))) {
-      findings.note(within(name, reach_source(workspace, flow)), Exit::failed);
+    if (connect && reads_lake && found && (brokers_answer || !std::holds_alternative<KafkaSource>(flow.source))) {
+      const auto partitions = within(name, reach_source(workspace, flow));
+      if (findings.note(partitions, Exit::failed)) known.partitions = *partitions;
     }
+    findings.warnings.append_range(check_shards(workspace.project, flow, known.partitions));
   }
   return findings;
 }

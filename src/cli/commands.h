@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace freshet::cli {
 
@@ -30,6 +31,7 @@ struct Options {
   bool connect = false;
   int rows = 5;
   bool watch = false;
+  std::vector<std::string> key;
   bool dry_run = false;
   std::string server;
   std::string token;
@@ -46,6 +48,7 @@ Exit demo(const Options& options);
 Exit errors(const Options& options);
 Exit ingest(const Options& options);
 Exit init(const Options& options);
+Exit lookup(const Options& options);
 Exit pause(const Options& options);
 Exit preview(const Options& options);
 Exit quarantine_list(const Options& options);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codec/arrow_schema.h"
+#include "model/graph.h"
 #include "state/aggregate_load.h"
 #include "table/evolution.h"
 #include "table/hudi/schema.h"
@@ -46,6 +47,8 @@ Result<std::vector<Error>> bind_steps(const Flow& flow, const InputSchemas& know
   if (declared && !has_step<ParseJsonStep>(flow)) TRY(check_partitioning(flow, *output->schema()));
   // Before the first record, every name is one that no record has had.
   std::vector<Error> warnings = known.source.empty() ? std::vector<Error>{} : pipeline.warnings();
+  // Nor has a lookup that is still empty any columns.
+  if (std::ranges::any_of(flow.joins, [](const Join& each) { return each.view.columns.empty(); })) warnings.clear();
   if (flow.mirrors.contains(TableFormat::hudi)) {
     std::vector<std::string> unseen;
     hudi::readable_part(from_arrow(*output->schema()).value_or(Schema{}), unseen);
@@ -64,6 +67,23 @@ Result<std::vector<Error>> check_flow(const Flow& flow, const InputSchemas& know
   const std::string name = text("flow '{}'", flow.name);
   TRY_ASSIGN(auto warnings, within(name, bind_steps(flow, known)));
   for (Error& warning : warnings) warning.message = text("{}: {}", name, warning.message);
+  return warnings;
+}
+
+std::vector<Error> check_shards(const Project& project, const Flow& flow, int partitions) {
+  std::vector<Error> warnings;
+  const auto check = [&](int count, const std::string& what) {
+    if (!flow.shards || count % *flow.shards == 0) return;
+    warnings.push_back(
+        {.message = text("flow '{}': its {} shards do not divide the {} {}; those that fit are {}, or `auto`",
+                         flow.name, *flow.shards, count, what, shards_that_fit(count))});
+  };
+  check(partitions, "partitions of its source");
+  if (const auto* source = std::get_if<FlowSource>(&flow.source)) {
+    for (const FlowSource::Input& input : source->inputs)
+      check(std::ranges::find(project.flows, input.flow, &Flow::name)->shards.value_or(0),
+            text("shards of '{}'", input.flow));
+  }
   return warnings;
 }
 

@@ -3,11 +3,14 @@
 #include <vector>
 
 #include "model/checkpoint.h"
-#include "model/flow.h"
+#include "model/project.h"
 
 namespace freshet::cli {
 
 // Binds a flow's steps to the types that are known of its source, reading no data. Returns warnings.
 Result<std::vector<Error>> check_flow(const Flow& flow, const InputSchemas& known);
+
+// Warnings of fixed shards that do not divide the source's partitions, if those are known, or an input's shards.
+std::vector<Error> check_shards(const Project& project, const Flow& flow, int partitions);
 
 }  // namespace freshet::cli

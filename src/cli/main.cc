@@ -118,6 +118,9 @@ class Commands {
         ->add_flag("--watch", options_.watch, "Again every 2 seconds, until stopped");
     with_json(add(app_, "why", why, "Say where a delay began, and what to do", "why events"))
         ->add_option("FLOW", options_.flow, "By default, all that are held up");
+    with_flow(add(app_, "lookup", lookup, "Show a lookup's row for one key", "lookup user_activity 42"))
+        ->add_option("KEY", options_.key, "A value for each column of its key")
+        ->required();
     with_flow(add(app_, "errors", errors, "Show a flow's errors, grouped", "errors events"));
     with_json(add(app_, "connections", connections, "Try each connection, and show its health", "connections"));
     with_flow(add(app_, "pause", cli::pause, "Stop a flow's syncs", "pause events"));

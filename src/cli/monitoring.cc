@@ -9,13 +9,13 @@
 #include <thread>
 #include <vector>
 
+#include <cmath>
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/remote.h"
 #include "cli/workspace.h"
 #include "net/http.h"
 #include "server/routes.h"
-#include <cmath>
 
 namespace freshet::cli {
 namespace {
@@ -46,10 +46,10 @@ Exit show(const Ask& ask, const Request& request, const Options& options, Print 
   return Exit::done;
 }
 
-Exit get(const Options& options, const std::string& path, Print print, bool is_fresh = true) {
-  const auto command = [&](const Ask& ask, bool fresh) {
-    return show(ask, {.path = "/api/v1/" + path, .parameters = {{"fresh", fresh ? "true" : "false"}}}, options, print);
-  };
+// Is told whether the answer must be made anew.
+using Reading = std::function<Exit(const Ask&, bool fresh)>;
+
+Exit read_api(const Options& options, const Reading& command, bool is_fresh) {
   return with_server(
       options, Needs::tables, [&](const Ask& ask) { return command(ask, is_fresh); },
       [&](Workspace& workspace) {
@@ -57,6 +57,7 @@ Exit get(const Options& options, const std::string& path, Print print, bool is_f
         Router router;
         add_flow_routes(router, service);
         add_connection_routes(router, service);
+        add_lookup_routes(router, service);
         return command(
             [&](Request request) {
               request.path = url_unescape(request.path);
@@ -64,6 +65,13 @@ Exit get(const Options& options, const std::string& path, Print print, bool is_f
             },
             true);
       });
+}
+
+Exit get(const Options& options, const std::string& path, Print print, bool is_fresh = true) {
+  const auto command = [&](const Ask& ask, bool fresh) {
+    return show(ask, {.path = "/api/v1/" + path, .parameters = {{"fresh", fresh ? "true" : "false"}}}, options, print);
+  };
+  return read_api(options, command, is_fresh);
 }
 
 std::string duration_text(const JsonView& seconds) {
@@ -159,6 +167,16 @@ void print_connections(const JsonView& answer) {
   print_table(rows);
 }
 
+void print_row(const JsonView& answer) {
+  std::vector<std::vector<std::string>> rows(2);
+  for (const auto& [name, value] : answer["row"].members()) {
+    rows[0].push_back(name);
+    rows[1].push_back(value.words().empty() ? value.json().text() : value.words());
+  }
+  print_table(rows);
+  print_line("as of " + answer["as_of"].words());
+}
+
 void print_changes(const JsonView& answer) {
   bool differs = false;
   for (const char* kind : {"added", "changed", "removed", "settings"}) {
@@ -195,6 +213,20 @@ Exit errors(const Options& options) {
 }
 
 Exit connections(const Options& options) { return get(options, "connections", print_connections); }
+
+Exit lookup(const Options& options) {
+  Request request{.path = "/api/v1/lookups/" + url_escape(options.flow)};
+  for (const std::string& part : options.key) request.parameters.emplace("key", part);
+  const auto command = [&](const Ask& ask, bool /*fresh*/) {
+    const auto reply = ask(request);
+    const bool is_miss = reply && reply->status == 404 && reply->body.starts_with(R"({"row")");
+    if (!is_miss) return show([&](const Request&) { return reply; }, request, options, print_row);
+    if (!options.json) return report({.message = JsonView::parse(reply->body)["error"].words()}, Exit::failed);
+    print_line(reply->body);
+    return Exit::failed;
+  };
+  return read_api(options, command, /*is_fresh=*/false);
+}
 
 Exit apply(const Options& options) {
   const Request request{"POST", "/api/v1/apply", {{"dry_run", options.dry_run ? "true" : "false"}}};

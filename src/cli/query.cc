@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/system_tables.h"
 #include "cli/workspace.h"
+#include "codec/csv_text.h"
 
 namespace freshet::cli {
 namespace {
@@ -36,21 +37,13 @@ std::string cell_sql(const std::string& column, duckdb_type type, RowFormat form
   return text("to_json({})::VARCHAR", value);
 }
 
-// A spreadsheet would run text that starts like a formula, so that gets the apostrophe which marks text there.
-std::string csv_cell(const std::optional<std::string>& value, bool is_text) {
-  if (!value) return "";
-  const bool formula = is_text && value->find_first_of("=+-@\t\r") == 0 && !parse_number<double>(*value);
-  const std::string cell = formula ? "'" + *value : *value;
-  return cell.empty() || cell.find_first_of(",;\"\r\n") != std::string::npos ? sql_name(cell) : cell;
-}
-
 class RowPrinter {
  public:
   RowPrinter(std::vector<Column> columns, RowFormat format) : columns_(std::move(columns)), format_(format) {
     std::vector<std::string> header;
     header.reserve(columns_.size());
     for (const Column& column : columns_)
-      header.push_back(format == RowFormat::csv ? csv_cell(column.name, true) : column.name);
+      header.push_back(format == RowFormat::csv ? csv_text(column.name, true) : column.name);
     if (format == RowFormat::csv) print_line(join(header, ","));
     table_.push_back(std::move(header));
   }
@@ -66,7 +59,7 @@ class RowPrinter {
       const auto& [name, type, type_name] = columns_[index];
       if (format_ == RowFormat::jsonl) members.push_back({name, Json::raw(row[index].value_or("null"))});
       if (format_ == RowFormat::csv)
-        cells.push_back(csv_cell(row[index], type == DUCKDB_TYPE_VARCHAR || type == DUCKDB_TYPE_BLOB));
+        cells.push_back(csv_text(row[index], type == DUCKDB_TYPE_VARCHAR || type == DUCKDB_TYPE_BLOB));
       if (format_ == RowFormat::table) cells.push_back(row[index].value_or("NULL"));
     }
     if (format_ != RowFormat::table)

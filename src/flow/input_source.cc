@@ -260,13 +260,20 @@ std::unique_ptr<Source> make_flow_source(const Lake& lake, const Flow& flow, Sou
   return make_source(flow.source, lake.store, lake.clock, use);
 }
 
+Result<std::optional<Time>> view_lookup(const Lake& lake, const TableName& name, LookupView& view) {
+  TRY_ASSIGN(const FlowTable table, load_flow_table(lake, name));
+  view.location = table.metadata.location;
+  view.state = table.checkpoint.aggregate;
+  view.columns = without_own_columns(table.metadata.schema);
+  // Its table may be left from a flow that was no lookup, until it is reset.
+  if (std::ranges::contains(view.state.segments, "", &StateSegment::rows))
+    return invalid("{} was not filled as a lookup; use `freshet reset`", name.full());
+  return table.metadata.exists() ? std::optional(table.checkpoint.stream_time) : std::nullopt;
+}
+
 Result<void> view_lookups(const Lake& lake, Flow& flow) {
-  for (Join& each : flow.joins) {
-    TRY_ASSIGN(const FlowTable table, within(text("the lookup '{}'", each.lookup), load_flow_table(lake, each.table)));
-    each.view.location = table.metadata.location;
-    each.view.state = table.checkpoint.aggregate;
-    each.view.columns = without_own_columns(table.metadata.schema);
-  }
+  for (Join& each : flow.joins)
+    TRY(within(text("the lookup '{}'", each.lookup), view_lookup(lake, each.table, each.view)));
   return {};
 }
 

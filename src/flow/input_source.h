@@ -11,6 +11,8 @@ namespace freshet {
 // Of any kind. `lake` must outlive it.
 std::unique_ptr<Source> make_flow_source(const Lake& lake, const Flow& flow, SourceUse use = SourceUse::inspect);
 
+// Gives `view` the lookup as it is now, and returns the stream time of its last commit, if it has one.
+Result<std::optional<Time>> view_lookup(const Lake& lake, const TableName& name, LookupView& view);
 // Gives each of the flow's joins its lookup as that is now.
 Result<void> view_lookups(const Lake& lake, Flow& flow);
 

@@ -19,6 +19,12 @@ std::vector<std::string> connections_of(const Flow& flow, const std::map<std::st
   return names;
 }
 
+std::string shards_that_fit(int count) {
+  std::string fitting = "1";
+  for (int shards = 2; shards <= count; ++shards) fitting += count % shards == 0 ? text(", {}", shards) : "";
+  return fitting;
+}
+
 std::vector<const Flow*> upstream_first(const std::vector<Flow>& flows) {
   std::vector<const Flow*> ordered;
   std::set<std::string> placed;

@@ -10,6 +10,7 @@
 
 #include <cmath>
 #include "base/text.h"
+#include "model/graph.h"
 #include "monitor/effort.h"
 #include "monitor/forms.h"
 
@@ -128,14 +129,11 @@ struct Examination {
       parts.emplace_back(facts.flows.at(input).flow->shards.value_or(0), text("shards of '{}'", input));
     for (const auto& [count, what] : parts) {
       if (!flow.shards || count % *flow.shards == 0) continue;
-      std::vector<std::string> fitting;
-      for (int shards = 1; shards <= count; ++shards) {
-        if (count % shards == 0) fitting.push_back(std::to_string(shards));
-      }
+
       return Finding{Cause::uneven_shards,
                      text("its {} shards do not divide the {} {}", *flow.shards, count, what),
                      {"some shards get more to do than others, and a commit waits for the last"},
-                     text("Set `shards` to one of {}, or to `auto`.", join(fitting, ", ")),
+                     text("Set `shards` to one of {}, or to `auto`.", shards_that_fit(count)),
                      own("shards")};
     }
     return std::nullopt;

@@ -9,6 +9,7 @@
 
 #include "flow/coordinator.h"
 #include "monitor/history.h"
+#include "server/lookups.h"
 #include "server/own_command.h"
 #include "server/probes.h"
 
@@ -34,6 +35,7 @@ class ProjectService final : public Observer {
   [[nodiscard]] Time now() const { return definition()->lake.clock.now(); }
   Journal& journal() { return journal_; }
   History& history() { return history_; }
+  Lookups& lookups() { return lookups_; }
 
   // With `flow`, only that and those upstream of it are asked anew.
   Facts facts(Freshness freshness, const std::string& flow = "");
@@ -53,6 +55,7 @@ class ProjectService final : public Observer {
   Result<CommandResult> run_command(const std::string& command, std::vector<Json::Member> options);
 
   void task_finished(const std::string& flow, const TaskRecord& task) override { history_.add(flow, task); }
+  Result<void> committed(const std::string& flow) override { return lookups_.committed(definition(), flow); }
   void sync_finished(const SyncRecord& sync) override;
 
  private:
@@ -66,6 +69,7 @@ class ProjectService final : public Observer {
   Journal journal_;
   History history_;
   Probes probes_;
+  Lookups lookups_;
   std::unique_ptr<Clusters> clusters_;
   std::unique_ptr<Coordinator> coordinator_;
 };

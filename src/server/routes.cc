@@ -52,6 +52,7 @@ Router make_router(ProjectService& service, Watch& watch) {
   });
   add_flow_routes(router, service);
   add_connection_routes(router, service);
+  add_lookup_routes(router, service);
   add_project_routes(router, service, watch);
   add_command_routes(router, service);
   add_editing_routes(router, service);

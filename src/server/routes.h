@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "server/router.h"
 #include "server/project_service.h"
+#include "server/router.h"
 
 namespace freshet {
 
@@ -13,10 +13,11 @@ class Watch;
 // Every route. What it is given must outlive it.
 Router make_router(ProjectService& service, Watch& watch);
 
-// Without a coordinator, these two answer all but a flow's syncs.
+// Without a coordinator, these three answer all but a flow's syncs.
 void add_flow_routes(Router& router, ProjectService& service);
 void add_connection_routes(Router& router, ProjectService& service);
 
+void add_lookup_routes(Router& router, ProjectService& service);
 void add_project_routes(Router& router, ProjectService& service, Watch& watch);
 void add_command_routes(Router& router, ProjectService& service);
 
