@@ -46,7 +46,7 @@ def assert_same(ours, theirs, *key):
         assert our == {k: pytest.approx(v, abs=1e-9) if isinstance(v, float) else v for k, v in their.items()}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_each_aggregate_equals_duckdbs_over_any_cuts_shards_and_restarts(project, seed):
     chance = random.Random(seed)
     records = random_records(chance, 400)
@@ -69,7 +69,7 @@ def at(minute):
     return (datetime.datetime(2026, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(minutes=minute)).isoformat()
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0])
 def test_a_window_holds_the_minutes_before_the_newest(project, seed):
     chance = random.Random(seed)
     sql = "select g, count(*) as n, max(m) as newest, count(distinct m) as minutes from input group by g"

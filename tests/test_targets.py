@@ -2,7 +2,6 @@
 
 import csv
 import json
-import time
 
 import pyarrow.parquet as pq
 import pytest
@@ -63,7 +62,7 @@ class Topic:
 
 
 def killed_while_delivering(project, target):
-    deliver_to(project, target.to, target.connections, every="20ms", max_commit_size=1)
+    deliver_to(project, target.to, target.connections, every="20ms", max_commit_size="1300B")
 
     def more(number):
         for first in range(number * 400, (number + 1) * 400, 100):
@@ -131,7 +130,6 @@ def test_a_target_that_is_down_delays_only_its_own_flow(project, postgres):
         for count in (2, 4):
             send(project, "a", numbered(count - 2, count))
             wait_until(lambda count=count: project.status("after")["written"] == count)
-        time.sleep(0.01)
         status = wait_until(lambda: (found := project.status())["last_error"] and found)
         assert status["delay_seconds"] > 0 and "the target" in status["last_error"]
         assert "hunter2" not in server.log.read_text()
