@@ -65,6 +65,16 @@ def test_each_aggregate_equals_duckdbs_over_any_cuts_shards_and_restarts(project
     assert "aggregation compaction" in stages
 
 
+def test_from_may_be_any_query_over_single_rows(project):
+    sql = """with tagged as (select *, id % 2 as parity from input, unnest(tags) t(tag))
+      select tag, count(distinct (parity, kind)) as pairs, count(*) from tagged group by 1 order by 1"""
+    records = [{"id": number, "kind": "ab"[number % 3 == 0], "tags": ["x", "y"][: number % 3]} for number in range(9)]
+    project.configure(aggregate=sql)
+    project.feed(records[:4])
+    project.feed(records[4:])
+    assert_same(project.rows(), by_duckdb(records, sql), "tag")
+
+
 def at(minute):
     return (datetime.datetime(2026, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(minutes=minute)).isoformat()
 

@@ -36,7 +36,7 @@ Result<std::vector<Error>> bind_steps(const Flow& flow, const InputSchemas& know
   TRY_ASSIGN(const auto shaped, pipeline.shape(std::move(none)));
 
   BatchPtr output = shaped.rows.batch;
-  if (flow.aggregation && output->GetColumnByName("__slice")) {
+  if (flow.aggregation) {
     TRY_ASSIGN(const auto aggregate, sql::Aggregate::open(*flow.aggregation));
     auto result = try_aggregate(*aggregate, *output);
     // What is done with a value that has no type yet cannot be judged.

@@ -131,6 +131,7 @@ Result<void> Syncer::commit_planned(Bytes& done, const std::stop_token& stop, co
   const auto committed = commit_next(job, plan, report);
   if (committed) {
     halvings_ = std::max(0, halvings_ - 1);
+    if (plan.through) neighbours_.reached(*plan.through - Duration(1));
   } else if (committed.error().message.contains("out of memory")) {
     halvings_ = std::max<int>(halvings_ + 1, std::bit_width<std::uint64_t>(flow_.max_commit_size / (plan.size + 1)));
     halvings_ = std::min<int>(halvings_, std::bit_width<std::uint64_t>(flow_.max_commit_size / kMiB));

@@ -27,8 +27,8 @@ class Aggregate {
   // The columns of a state that hold its groups.
   [[nodiscard]] std::vector<std::string> group_columns() const;
 
-  // `rows` are those of split().rows, with __commit and __place, which order them. One state for each group, slice and
-  // pane.
+  // `rows` are those of split().rows, with __slice, __commit and __place, which order them. One state for each group,
+  // slice and pane.
   Result<BatchPtr> load(const arrow::RecordBatch& rows);
   // Both take states after an __id. The first gives one for each, in the order of the ids.
   Result<BatchPtr> merge(const arrow::RecordBatch& states);

@@ -39,6 +39,14 @@ Tree column(const std::string& name, const std::string& alias = "") {
   return {{"class", "COLUMN_REF"}, {"type", "COLUMN_REF"}, {"alias", alias}, {"column_names", Tree::array({name})}};
 }
 
+// A stored struct needs names, which (a, b) lacks.
+Tree with_field_names(Tree expression) {
+  if (text_of(expression, "function_name") != "row") return expression;
+  expression["function_name"] = "struct_pack";
+  for (int index = 1; Tree& child : expression.at("children")) child["alias"] = text("v{}", index++);
+  return expression;
+}
+
 class Splitter {
  public:
   Splitter(Database& database, const Aggregation& aggregation, const std::set<std::string>& aggregates)
@@ -248,7 +256,7 @@ class Splitter {
     if (has_aggregate(inputs)) return refuse(node, "an aggregate cannot hold another");
     TRY_ASSIGN(split_.recipes.emplace_back(), at(sql_.place_of(node), recipe_for(call)));
     for (std::size_t input = 0; input < inputs.size(); ++input)
-      inputs_.push_back(named(inputs[input], text("__a{}_{}", index, input)));
+      inputs_.push_back(named(with_field_names(inputs[input]), text("__a{}_{}", index, input)));
     if (call.has_filter)
       TRY(add_input("CASE WHEN $1 THEN true ELSE false END", node.at("filter"), text("__f{}", index)));
     split_.calls.push_back(std::move(call));
@@ -263,7 +271,7 @@ class Splitter {
 
   Result<void> add_times() {
     const std::string micros = "epoch_us($1::TIMESTAMPTZ)";
-    TRY(add_input(micros, column(std::string(kTimeColumn)), "__slice"));
+
     if (split_.finalizing_group) TRY(add_input(micros, groups_[*split_.finalizing_group], "__by"));
     if (!aggregation_.time) return {};
     TRY_ASSIGN(const Tree time, parse_select(database_, {"SELECT (", *aggregation_.time, "\n)"}));
@@ -271,6 +279,7 @@ class Splitter {
   }
 
   Result<void> print_rows() {
+    if (inputs_.empty()) TRY(add_input("true", {}, "__any"));
     query_["select_list"] = inputs_;
     for (const char* list : {"modifiers", "group_expressions", "group_sets"}) query_[list] = Tree::array();
     query_["aggregate_handling"] = "STANDARD_HANDLING";

@@ -13,7 +13,7 @@ namespace freshet::sql {
 
 struct SplitQuery {
   // FROM and WHERE, row by row. It gives the groups as __g0 and so on, the inputs of call 0 as __a0_0 and so on, its
-  // filter as __f0, the stream time as __slice and `time` as __at, both in microseconds.
+  // filter as __f0, and `time` as __at, in microseconds.
   Located rows;
   std::vector<AggregateCall> calls;
   std::vector<Recipe> recipes;

@@ -1,6 +1,6 @@
 #include "task/pipeline.h"
 
-#include <arrow/array/array_base.h>
+#include <arrow/array/array_primitive.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>
@@ -172,6 +172,10 @@ Result<Rows> Pipeline::feed_aggregate(const Rows& rows, Shaped& shaped) {
       scope_.reject(
           {record, "time", text("'{}' is null, so the row has no place in time", flow_.aggregation->time->text)});
   }
+  TRY_ASSIGN(auto slices, stream_times(inputs.records, provenance_));
+  TRY_ASSIGN(inputs.batch, set_column(*inputs.batch, "__slice",
+                                      std::make_shared<arrow::Int64Array>(
+                                          std::ssize(inputs.records), arrow::Buffer::FromVector(std::move(slices)))));
   settle(scope_.take_rejections(), on_invalid(), shaped);
   return settle_rows(inputs, std::vector<bool>(inputs.records.size()), shaped);
 }
