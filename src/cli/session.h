@@ -37,6 +37,7 @@ class Session {
   Session(Workspace& workspace, std::unique_ptr<ProjectLock> lock, const std::stop_token& stop);
 
   Coordinator& coordinator() { return service_.coordinator(); }
+  ProjectService& service() { return service_; }
   Watch& watch() { return watch_; }
   // Takes requests at `listen`, and watches over the flows. Returns the address.
   Result<std::string> serve(const std::string& listen);
