@@ -8,13 +8,13 @@ import { connectionLink, flowLink } from "../links";
 import { Prose } from "../ui/Prose";
 import { Notice, STATUSES } from "../ui/Status";
 
-export const CAUSES: Record<Schemas["Cause"], string> = {
+const CAUSES: Record<Schemas["Cause"], string> = {
   none: "On time",
   paused: "Paused",
   connection: "A connection is broken",
   errors: "Syncs are failing",
   silent_source: "The source has gone silent",
-  volume: "More data than usual",
+  volume: "More data than it can keep up with",
   uneven_shards: "Shards share the partitions unevenly",
   skew: "One partition has most of the data",
   short_interval: "The interval is too short",
@@ -26,6 +26,9 @@ export const CAUSES: Record<Schemas["Cause"], string> = {
   table_service: "A table service is taking long",
 };
 
+export const causeInASentence = (cause: Schemas["Cause"]) =>
+  CAUSES[cause].replace(/^./, (first) => first.toLowerCase());
+
 /** A stream knows its records, and a folder its bytes. */
 export const pending = ({ from, pending: { records, bytes: size } }: Flow) =>
   from.type === "files" || records === null ? bytes(size) : count(records);
@@ -34,7 +37,8 @@ function Explanation({ flow, why }: { flow: Flow; why: Schemas["Diagnosis"] }) {
   const hasStopped = ["paused", "connection", "errors"].includes(why.cause);
   // The flow's own last error has its place below.
   const evidence = why.evidence.filter((fact) => fact !== `the last error: ${flow.last_error ?? ""}`);
-  const title = why.origin === flow.name ? CAUSES[why.cause] : `${CAUSES[why.cause]}, upstream in ${why.origin}`;
+  const title =
+    why.origin === flow.name ? CAUSES[why.cause] : `Held up by ${why.origin}: ${causeInASentence(why.cause)}`;
   return (
     <Notice tone={flow.status === "running" ? "warn" : STATUSES[flow.status].tone} title={title}>
       {why.path.length > 1 && (

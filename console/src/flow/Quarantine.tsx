@@ -4,7 +4,7 @@ import { useLive } from "../api/queries";
 import { counted, MISSING } from "../format";
 import { sqlName } from "../links";
 import { Sample } from "../pages/TableView";
-import { ActionButton, told } from "../ui/actions";
+import { ActionButton } from "../ui/actions";
 import { Card, Loaded } from "../ui/layout";
 import { Table, type Column } from "../ui/Table";
 import { OCCURRENCES } from "./Errors";
@@ -23,6 +23,11 @@ export const REASON: Column<Pick<Schemas["QuarantineReason"], "rule" | "error" |
   },
 ];
 
+const released = ({ written, filtered }: Schemas["Outcome"]) =>
+  written + filtered === 0
+    ? "No record left the quarantine: the flow still refuses them."
+    : `${counted(written + filtered, "record")} left the quarantine.`;
+
 export function Quarantine({ flow }: { flow: Flow }) {
   const route = ofFlow(flow.name);
   const quarantine = useLive(
@@ -31,7 +36,10 @@ export function Quarantine({ flow }: { flow: Flow }) {
     15,
   );
   const retry = (
-    <ActionButton icon={Redo2} act={() => answer(api.POST("/api/v1/flows/{flow}/quarantine/retry", route)).then(told)}>
+    <ActionButton
+      icon={Redo2}
+      act={() => answer(api.POST("/api/v1/flows/{flow}/quarantine/retry", route)).then(released)}
+    >
       Retry all
     </ActionButton>
   );

@@ -2,7 +2,7 @@ import { ChevronRight } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import type { Flow, Schemas } from "../api/client";
-import { CAUSES } from "../flow/Diagnosis";
+import { causeInASentence } from "../flow/Diagnosis";
 import { counted } from "../format";
 import { flowLink } from "../links";
 import { STATUSES } from "../ui/Status";
@@ -30,7 +30,7 @@ export function Attention({ flows, diagnoses }: { flows: Flow[]; diagnoses: Sche
             <Icon />
             <div>
               <strong>
-                {flow.name}: {CAUSES[why.cause].toLowerCase()}
+                {flow.name}: {causeInASentence(why.cause)}
               </strong>
               {held.length > 0 && <span className="note"> · holds up {counted(held.length, "other flow")}</span>}
             </div>

@@ -43,10 +43,14 @@ const Summary = memo(function Summary({ flow }: { flow: Flow }) {
   );
 });
 
-export const FlowNode = ({ data }: NodeProps<FlowNodeType>) => (
+export const FlowNode = ({
+  data,
+  sourcePosition = Position.Right,
+  targetPosition = Position.Left,
+}: NodeProps<FlowNodeType>) => (
   <>
-    <Handle type="target" position={Position.Left} isConnectable={false} />
+    <Handle type="target" position={targetPosition} isConnectable={false} />
     <Summary flow={data.flow} />
-    <Handle type="source" position={Position.Right} isConnectable={false} />
+    <Handle type="source" position={sourcePosition} isConnectable={false} />
   </>
 );

@@ -1,40 +1,54 @@
 import { Background, Controls, Position, ReactFlow, type Edge, type EdgeProps } from "@xyflow/react";
-import { useMemo } from "react";
+import { useMemo, useSyncExternalStore } from "react";
 import type { Flow } from "../api/client";
 import { FlowNode, type FlowNodeType } from "./FlowNode";
-import { layOut, NODE, pathThrough, type Point, type Wiring } from "./layout";
+import { drawEdge, layOut, NODE, type Point, type Wiring } from "./layout";
 import { edgeId, upstream } from "./pipeline";
 
 type Wire = Edge<{ bends: Point[] }, "wire">;
 
-function WireEdge({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Wire>) {
-  const end = { x: targetX - 7, y: targetY };
+function WireEdge({ sourceX, sourceY, targetX, targetY, sourcePosition, data }: EdgeProps<Wire>) {
+  const runsDown = sourcePosition === Position.Bottom;
+  const { line, arrow } = drawEdge({ x: sourceX, y: sourceY }, data?.bends ?? [], { x: targetX, y: targetY }, runsDown);
   return (
     <>
-      <path className="wire" d={pathThrough({ x: sourceX, y: sourceY }, data?.bends ?? [], end)} />
-      <path className="arrow" d={`M${end.x},${end.y - 4.5} l7,4.5 l-7,4.5 z`} />
+      <path className="wire" d={line} />
+      <path className="arrow" d={arrow} />
     </>
   );
 }
 
-const FIT = { maxZoom: 1, padding: { x: "16px", top: "20px", bottom: "44px" } } as const;
 const NODE_TYPES = { flow: FlowNode };
 const EDGE_TYPES = { wire: WireEdge };
-// Sizes are given, so that nothing waits to be measured again after each answer of the server.
-const HANDLES: FlowNodeType["handles"] = [
-  { type: "target", position: Position.Left, x: 0, y: NODE.height / 2, width: 0, height: 0 },
-  { type: "source", position: Position.Right, x: NODE.width, y: NODE.height / 2, width: 0, height: 0 },
-];
+const FIT = { maxZoom: 1, padding: { x: "16px", top: "20px", bottom: "44px" } } as const;
+const MOST_LEGIBLE = 24;
+
+const phone = matchMedia("(width < 720px)");
+function watchWidth(onChange: () => void) {
+  phone.addEventListener("change", onChange);
+  return () => phone.removeEventListener("change", onChange);
+}
+
+/** A large graph opens on a part that can be read: around a flow in trouble, or else at its corner. */
+function firstView(nodes: FlowNodeType[]) {
+  if (nodes.length <= MOST_LEGIBLE) return FIT;
+  const { x, y } = nodes.find(({ data }) => data.flow.origin === data.flow.name)?.position ?? { x: 0, y: 0 };
+  const near = nodes.filter(({ position }) => Math.hypot(position.x - x, 2.5 * (position.y - y)) < 1400);
+  return { ...FIT, minZoom: 0.55, nodes: near };
+}
 
 export function Graph({ flows, marked }: { flows: Flow[]; marked: Set<string> }) {
+  const runsDown = useSyncExternalStore(watchWidth, () => phone.matches);
   const wiring = JSON.stringify(flows.map((flow) => [flow.name, upstream(flow)]));
-  const layout = useMemo(() => layOut(JSON.parse(wiring) as Wiring), [wiring]);
+  const layout = useMemo(() => layOut(JSON.parse(wiring) as Wiring, runsDown), [wiring, runsDown]);
   const nodes = flows.map((flow): FlowNodeType => ({
     id: flow.name,
     type: "flow",
     position: layout.corners.get(flow.name) as Point,
     data: { flow },
-    handles: HANDLES,
+    targetPosition: runsDown ? Position.Top : Position.Left,
+    sourcePosition: runsDown ? Position.Bottom : Position.Right,
+    // Or each answer of the server would have it measured again.
     measured: NODE,
     ...NODE,
   }));
@@ -47,22 +61,23 @@ export function Graph({ flows, marked }: { flows: Flow[]; marked: Set<string> })
       source: from,
       target: to,
       data: { bends },
+      zIndex: marked.has(id) ? 0 : -1,
       className: `${joins.has(id) ? "join" : ""} ${marked.has(id) ? "marked" : ""}`,
       ariaLabel: `${from} ${marked.has(id) ? "holds up" : "feeds"} ${to}`,
     };
   });
   return (
     <section className="card graph" aria-label="Graph">
-      <div style={{ height: `clamp(220px, ${layout.height + 110}px, 56vh)` }}>
+      <div style={{ height: `clamp(220px, ${layout.height * (runsDown ? 0.75 : 1) + 110}px, 56vh)` }}>
         <ReactFlow
-          key={wiring}
+          key={`${String(runsDown)} ${wiring}`}
           nodes={nodes}
           edges={edges}
           nodeTypes={NODE_TYPES}
           edgeTypes={EDGE_TYPES}
           fitView
-          fitViewOptions={FIT}
-          minZoom={0.1}
+          fitViewOptions={firstView(nodes)}
+          minZoom={0.05}
           maxZoom={1.5}
           nodesDraggable={false}
           nodesConnectable={false}
@@ -74,7 +89,11 @@ export function Graph({ flows, marked }: { flows: Flow[]; marked: Set<string> })
           proOptions={{ hideAttribution: true }}
         >
           <Background gap={18} />
-          <Controls fitViewOptions={FIT} showInteractive={false} orientation="horizontal" />
+          <Controls
+            fitViewOptions={{ ...FIT, nodes, minZoom: 0.05 }}
+            showInteractive={false}
+            orientation="horizontal"
+          />
         </ReactFlow>
       </div>
       <ul className="legend">

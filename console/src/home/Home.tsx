@@ -2,7 +2,7 @@ import { Plus } from "lucide-react";
 import { useDeferredValue, useState } from "react";
 import { Link } from "wouter";
 import { answer, api, type Flow, type Schemas } from "../api/client";
-import { useFlows, useLive } from "../api/queries";
+import { useFlows, useLive, useSession } from "../api/queries";
 import { pending } from "../flow/Diagnosis";
 import { count, duration, rate } from "../format";
 import { flowLink } from "../links";
@@ -15,11 +15,18 @@ import { destination, FlowIcon } from "./FlowNode";
 import { Graph } from "./Graph";
 import { LISTS, markedEdges, withUpstream } from "./pipeline";
 
-const clipped = (text: string) => (
-  <span className="clip note" title={text}>
+const clipped = (text: string, whole = text) => (
+  <span className="clip note" title={whole}>
     {text}
   </span>
 );
+
+/** A path within the project's folder is shown from there. */
+function Source({ name }: { name: string }) {
+  const folder = `/${useSession().data?.project ?? ""}/`;
+  const isWithin = name.startsWith("/") && name.includes(folder);
+  return clipped(isWithin ? `…/${name.slice(name.indexOf(folder) + folder.length)}` : name, name);
+}
 
 const COLUMNS: Column<Flow>[] = [
   {
@@ -32,7 +39,7 @@ const COLUMNS: Column<Flow>[] = [
     ),
   },
   { name: "Status", cell: ({ status }) => <Status status={status} /> },
-  { name: "From", cell: ({ from }) => clipped(from.name), look: "minor" },
+  { name: "From", cell: ({ from }) => <Source name={from.name} />, look: "minor" },
   { name: "To", cell: (flow) => clipped(destination(flow)), look: "minor" },
   { name: "Delay", cell: (flow) => duration(flow.delay_seconds), look: "number" },
   { name: "Pending", cell: pending, look: "number minor" },

@@ -32,8 +32,12 @@ function connectedParts(wiring: Wiring): Wiring[] {
   return [...new Set(parts.values())].sort((a, b) => b.length - a.length);
 }
 
-function layOutPart(part: Wiring) {
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 24, ranksep: 64 });
+function layOutPart(part: Wiring, runsDown: boolean) {
+  const graph = new dagre.graphlib.Graph().setGraph({
+    rankdir: runsDown ? "TB" : "LR",
+    nodesep: 24,
+    ranksep: runsDown ? 48 : 64,
+  });
   for (const [name] of part) graph.setNode(name, { ...NODE });
   for (const [name, inputs] of part) for (const input of inputs) graph.setEdge(input, name, {});
   dagre.layout(graph);
@@ -41,13 +45,16 @@ function layOutPart(part: Wiring) {
 }
 
 /** Pipelines that share no flow are laid out apart, and set side by side in rows. */
-export function layOut(wiring: Wiring): Layout {
+export function layOut(wiring: Wiring, runsDown: boolean): Layout {
   const parts = connectedParts(wiring).map((part) => {
-    const graph = layOutPart(part);
+    const graph = layOutPart(part, runsDown);
     return { part, graph, size: graph.graph() as { width: number; height: number } };
   });
   const area = parts.reduce((sum, { size }) => sum + (size.width + GAP) * (size.height + GAP), 0);
-  const rowWidth = Math.max(Math.sqrt(area * 2.5), 4 * (NODE.width + GAP), ...parts.map(({ size }) => size.width));
+  const wished = runsDown
+    ? Math.max(Math.sqrt(area / 2), 2 * NODE.width + GAP)
+    : Math.max(Math.sqrt(area * 2.5), 4 * (NODE.width + GAP));
+  const rowWidth = Math.max(wished, ...parts.map(({ size }) => size.width));
   const layout: Layout = { corners: new Map(), edges: [], width: 0, height: 0 };
   let origin = { x: 0, y: 0 };
   for (const { part, graph, size } of parts) {
@@ -70,15 +77,20 @@ export function layOut(wiring: Wiring): Layout {
   return layout;
 }
 
-/** An SVG path that is level at both ends, and across each column that it passes. */
-export function pathThrough(start: Point, bends: Point[], end: Point): string {
-  const stops = bends.flatMap(({ x, y }) => [-1, 1].map((side) => ({ x: x + (side * NODE.width) / 2, y })));
-  let from = start;
-  const curves = [...stops, end].map((to) => {
+/** SVG paths for an edge that runs straight at both ends, and across each rank that it passes. */
+export function drawEdge(start: Point, bends: Point[], end: Point, runsDown: boolean) {
+  // Worked out from left to right, and turned at the end.
+  const turned = ({ x, y }: Point) => (runsDown ? { x: y, y: x } : { x, y });
+  const at = (x: number, y: number) => Object.values(turned({ x, y })).join(",");
+  const reach = (runsDown ? NODE.height : NODE.width) / 2;
+  const tip = turned(end);
+  const stops = bends.map(turned).flatMap(({ x, y }) => [-reach, reach].map((side) => ({ x: x + side, y })));
+  let from = turned(start);
+  let line = `M${at(from.x, from.y)}`;
+  for (const to of [...stops, { x: tip.x - 7, y: tip.y }]) {
     const middle = (from.x + to.x) / 2;
-    const curve = `C${middle},${from.y} ${middle},${to.y} ${to.x},${to.y}`;
+    line += ` C${at(middle, from.y)} ${at(middle, to.y)} ${at(to.x, to.y)}`;
     from = to;
-    return curve;
-  });
-  return `M${start.x},${start.y} ${curves.join(" ")}`;
+  }
+  return { line, arrow: `M${at(from.x, from.y - 4.5)} ${at(tip.x, tip.y)} ${at(from.x, from.y + 4.5)}z` };
 }
