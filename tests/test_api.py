@@ -8,6 +8,7 @@ import subprocess
 from tests.support.api import Api, description
 from tests.support.faults import configure, pipeline, wait_for_rows
 from tests.support.project import numbered, wait_until
+from tests.support.tls import self_signed
 
 TOKENS = {role: f"{role}-0123456789abcdef" for role in ("lookup", "read", "admin")}
 EVENTS = {"from": {"files": "inbox"}, "to": {"table": "shop.events"}, "every": "200ms"}
@@ -93,10 +94,7 @@ def test_every_route_asks_for_the_role_that_is_described(project):
 
 
 def test_commands_reach_a_server_over_tls_with_a_token(project, tmp_path):
-    certificate, key = project.folder / "certificate.pem", project.folder / "key.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=freshet -addext"
-    files = ["subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run(["openssl", *request.split(), *files], check=True, capture_output=True)
+    certificate, key = self_signed(project.folder)
     tls = {"certificate": certificate.name, "key": key.name}
     configure(project, {"events": EVENTS | {"every": "1h"}}, server={"tokens": TOKENS, "tls": tls})
     with project.serving() as server:

@@ -4,12 +4,13 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 
 import jsonschema
 import pytest
 import yaml
 
-from tests.support.project import ROOT
+from tests.support.project import FRESHET, LEFT_BY_A_RUN, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = ROOT / "docs/freshet.schema.json"
@@ -49,7 +50,33 @@ def test_the_readme_leads_to_a_queried_table(project):
     assert outputs[-1].split() == ["kind", "events", "purchase", "1", "search", "1", "view", "3"]
 
 
+def test_getting_started_prints_what_it_shows(tmp_path, project):
+    folder = shutil.copytree(ROOT / "examples/shop", tmp_path / "shop", ignore=LEFT_BY_A_RUN)
+    environment = project.environment | {"PATH": f"{FRESHET.parent}:{project.environment['PATH']}"}
+    session = "".join(blocks(ROOT / "docs/getting-started.md", "console"))
+    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", session, re.M)
+    assert sum(bool(shown) for _, shown in steps) > 3
+    for command, shown in steps:
+        done = subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        assert not shown or done.stdout == shown
+
+
+@pytest.mark.parametrize("example", sorted((ROOT / "examples").iterdir()), ids=lambda path: path.name)
+def test_every_folder_of_examples_runs_and_balances(project, example):
+    """One without a freshet.yaml is data alone."""
+    into = project.folder if (example / "freshet.yaml").exists() else project.inbox
+    shutil.copytree(example, into, dirs_exist_ok=True, ignore=LEFT_BY_A_RUN)
+    project.sync()
+    for flow in project.json("status")["flows"]:
+        assert project.audit(flow["name"])["written"] > 0
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists()
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]

@@ -58,13 +58,15 @@ fetch_duckdb_header() {
   rm "$1"/duckdb-*.tar.gz
 }
 
+duckdb_version() { sed -n 's/^  - libduckdb=//p' "$root/tools/toolchain.yml"; }
+
 use_toolchain() {
   local version
   environment toolchain
   toolchain=$prefix
   export PATH=$toolchain/bin:$PATH
   export CCACHE_DIR=$FRESHET_CACHE/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
-  version=$(sed -n 's/^  - libduckdb=//p' "$root/tools/toolchain.yml")
+  version=$(duckdb_version)
   duckdb_include=$FRESHET_CACHE/duckdb-$version
   CXX=$toolchain/bin/x86_64-conda-linux-gnu-g++ CC=$toolchain/bin/x86_64-conda-linux-gnu-gcc \
     install_once "$duckdb_include" fetch_duckdb_header "$duckdb_include" "$version"

@@ -43,6 +43,7 @@ struct Options {
 Exit apply(const Options& options);
 Exit audit(const Options& options);
 Exit check(const Options& options);
+Exit completions(const Options& options);
 Exit connections(const Options& options);
 Exit demo(const Options& options);
 Exit errors(const Options& options);

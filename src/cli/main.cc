@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/completions.h"
+#include "net/installation.h"
 
 namespace freshet::cli {
 namespace {
@@ -15,15 +17,24 @@ class Commands {
     app_.add_option("--server", options_.server, "Ask this server instead")->type_name("URL");
     app_.add_option("--token", options_.token, "For --server")->envname("FRESHET_TOKEN");
     app_.add_option("--ca-file", options_.ca_file, "The certificates to trust for --server")->type_name("FILE");
+    app_.footer("Example: freshet demo\nEach command has its own --help, with an example.");
     declare_writing();
     declare_monitoring();
     declare_reading();
     declare_tables();
+    add(app_, "completions", completions, "Print the script with which a shell completes commands", "completions bash")
+        ->add_option("SHELL", options_.format)
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}))
+        ->required();
     add(app_, "worker", worker, "Runs tasks for a coordinator", "")->group("");
     add(app_, "served", served, "Runs a command for a server", "")->group("");
   }
 
   int run(int count, char** arguments) {
+    if (count > 1 && arguments[1] == kCompleteWord) {
+      print_candidates(app_, std::span(arguments, count).subspan(2));
+      return 0;
+    }
     try {
       app_.parse(count, arguments);
     } catch (const CLI::ParseError& error) {
@@ -50,6 +61,9 @@ class Commands {
         ->callback([this, command] { chosen_ = command; })
         ->footer("Example: freshet " + example);
   }
+  CLI::App* add_group(const std::string& name, const std::string& summary, const std::string& example) {
+    return app_.add_subcommand(name, summary)->require_subcommand(1)->footer("Example: freshet " + example);
+  }
   CLI::App* with_json(CLI::App* command) {
     command->add_flag("--json", options_.json, "Print JSON");
     return command;
@@ -65,7 +79,7 @@ class Commands {
         ->type_name("DURATION");
     CLI::App* once =
         with_json(add(app_, "ingest", ingest, "Add what is new in a source to a table, with no configuration",
-                      "ingest ./logs shop.events"));
+                      "ingest ./logs shop.logs"));
     once->add_option("SOURCE", options_.source, "A file, a folder, s3://, gs://, abfs:// or kafka://host:port/topic")
         ->required();
     once->add_option("TABLE", options_.table, "NAME or NAMESPACE.NAME")->required();
@@ -82,7 +96,7 @@ class Commands {
     again->add_flag("--yes", options_.yes, "Confirm it");
     again->add_flag("--force", options_.force, "Even if the source no longer holds all that the table does");
     CLI::App* quarantine =
-        app_.add_subcommand("quarantine", "See and retry the records that were set aside")->require_subcommand(1);
+        add_group("quarantine", "See and retry the records that were set aside", "quarantine list events");
     with_flow(add(*quarantine, "list", quarantine_list, "Group them by reason", "quarantine list events"));
     with_flow(add(*quarantine, "retry", quarantine_retry, "Send them through the flow again, once each",
                   "quarantine retry events"));
@@ -130,7 +144,7 @@ class Commands {
   }
 
   void declare_tables() {
-    CLI::App* table = app_.add_subcommand("table", "Look at tables, and look after them")->require_subcommand(1);
+    CLI::App* table = add_group("table", "Look at tables, and look after them", "table list");
     with_json(add(*table, "list", table_list, "List them", "table list"));
     const auto add_for_one = [&](const std::string& name, Command command, const std::string& summary,
                                  const std::string& more = "") {
@@ -165,6 +179,7 @@ class Commands {
 }  // namespace freshet::cli
 
 int main(int count, char** arguments) try {
+  freshet::locate_installation();
   freshet::set_log_style(freshet::LogStyle::command);
   return freshet::cli::Commands().run(count, arguments);
 } catch (const std::exception& error) {

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -14,6 +15,7 @@ from tools.engines import iceberg_catalog
 
 ROOT = Path(__file__).parent.parent.parent
 FRESHET = ROOT / "build/bin/freshet"
+LEFT_BY_A_RUN = shutil.ignore_patterns("lake", ".freshet")
 ORIGIN = ("file", "line", "partition", "sequence", "offset")
 
 
