@@ -31,8 +31,9 @@ def test_every_command_is_in_the_manual_and_has_an_example_that_works(project):
     assert len(examples) > 30
 
     project.sync()
-    refusals = {"init": "already a freshet.yaml", "apply": "no server is running", "register": "already"}
-    for example in {shlex.join(each): each for each in examples.values()}.values():
+    refusals = {"init": "already a freshet.yaml", "apply": "no server is running"}
+    # A reset goes last, since it stops the flows that read that one.
+    for example in sorted(dict.fromkeys(map(tuple, examples.values())), key=lambda each: "reset" in each):
         if reasons := [refusals[word] for word in example if word in refusals]:  # They need a project in another state.
             with project.start(*example, stderr=subprocess.PIPE) as process:
                 assert reasons[0] in process.stderr.read()

@@ -8,7 +8,6 @@ flows:
       - filter: kind <> 'bot'
       - derive:
           country: upper(geo.country)
-      - drop: [geo]
     columns:
       total: decimal(12,2)
     validate:
