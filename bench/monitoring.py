@@ -45,7 +45,7 @@ def watch(folder: Path, done: Event) -> dict[int, float]:
         while True:
             is_last = done.wait(0.01)
             query = "select metadata_location from iceberg_tables where table_name = 'events'"
-            location = connection.exec_driver_sql(query).scalar()
+            location = str(connection.exec_driver_sql(query).scalar_one())
             now = time.time()
             if location != known:
                 known = location
