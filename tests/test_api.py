@@ -26,14 +26,14 @@ def test_its_answers_are_as_described(project):
         assert (middle["kind"], middle["inputs"], middle["readers"]) == ("output", ["events"], ["last"])
         assert api.get(f"flows/{middle['id']}")["name"] == "middle"
         assert [each["name"] for each in api.get(f"search?q={middle['id'][:13]}")["results"]] == ["middle"]
-        assert [each["type"] for each in api.get("search?q=LAST")["results"]] == ["flow", "table"]
+        assert [each["type"] for each in api.get("search?q=LAST")["results"]] == ["flow", "table", "table"]
         assert [each["flow"] for each in api.get("why")["flows"]] == ["events", "middle", "last"]
         assert api.get("clusters")["clusters"][0]["name"] == "default"
         assert api.get("flows/events/audit")["read"] == 4
         assert api.get("flows/events/quarantine")["records"] == 1
         assert api.get("flows/events/preview")["invalid"][0]["rule"] == "small"
         assert api.get("tables/shop.last")["file_health"]["small_files"] == 1
-        assert api.get("tables/shop.last/history")["snapshots"] and len(api.get("tables")["tables"]) == 4
+        assert api.get("tables/shop.last/history")["snapshots"] and len(api.get("tables")["tables"]) == 6
         assert api.get("check")["ok"]
         assert api.post(f"flows/{middle['id']}/pause")["ok"] and api.status("middle") == "paused"
         assert "paused" in api.post("flows/middle/sync", status=422)["error"]

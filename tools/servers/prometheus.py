@@ -12,7 +12,6 @@ from tools.servers.shared import conda_programs, free_ports, http, serving
 
 @dataclass
 class Prometheus:
-    programs: Path
     url: str
 
     def values(self, query: str) -> list[float]:
@@ -23,11 +22,11 @@ class Prometheus:
 @contextlib.contextmanager
 def running_prometheus(folder: Path, target: str, rules: Path) -> Iterator[Prometheus]:
     (port,) = free_ports(1)
-    server = Prometheus(conda_programs("prometheus"), f"http://127.0.0.1:{port}")
+    server = Prometheus(f"http://127.0.0.1:{port}")
     job = {"job_name": "freshet", "scrape_interval": "2s", "static_configs": [{"targets": [urlsplit(target).netloc]}]}
     (folder / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job], "rule_files": [str(rules)]}))
     with serving(
-        [server.programs / "prometheus", f"--web.listen-address=127.0.0.1:{port}"],
+        [conda_programs("prometheus") / "prometheus", f"--web.listen-address=127.0.0.1:{port}"],
         folder / "prometheus.log",
         lambda: http("GET", f"{server.url}/-/ready"),
     ):
