@@ -42,7 +42,9 @@ Effort::Effort(const FlowFacts& flow, Time now) : since(now) {
     worked += task.elapsed;
     cpu_time += task.cpu_time;
   }
-  is_small = !stands_out && per_sync(cpu_time) < 200ms && per_sync(worked) < 2s && counts.bytes < syncs * (4 * kMiB);
+  const bool has_finished_one = syncs > (open > usual ? 1 : 0);
+  is_small =
+      has_finished_one && per_sync(cpu_time) < 200ms && per_sync(worked) < 2s && counts.bytes < syncs * (4 * kMiB);
 }
 
 Phase Effort::longest_phase() const {

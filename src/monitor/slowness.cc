@@ -23,6 +23,12 @@ constexpr double kBusyCpu = 0.85;
 
 std::string percent(double share) { return text("{:.0f}%", share * 100); }
 
+bool depends_on(const Facts& facts, const Flow& flow, const std::string& other) {
+  return std::ranges::any_of(flow.upstream(), [&](const std::string& name) {
+    return name == other || depends_on(facts, *facts.flows.at(name).flow, other);
+  });
+}
+
 // Each method gives one cause, if the facts show it.
 struct Examination {
   const Facts& facts;
@@ -31,8 +37,10 @@ struct Examination {
   const Cluster& cluster = facts.project->clusters.at(flow.cluster);
   const ClusterLoad& load = facts.clusters.at(flow.cluster).load;
   Effort effort{state, facts.now};
+  // Those after it are left out: that they are late too says nothing of the cluster.
   std::int64_t late_flows = std::ranges::count_if(facts.flows, [this](const auto& other) {
-    return other.second.flow->cluster == flow.cluster && is_behind(other.second, facts.now);
+    return other.second.flow->cluster == flow.cluster && is_behind(other.second, facts.now) &&
+           !depends_on(facts, *other.second.flow, flow.name);
   });
 
   [[nodiscard]] std::string own(std::string_view key) const { return text("flows.{}.{}", flow.name, key); }
@@ -119,7 +127,12 @@ struct Examination {
   }
 
   [[nodiscard]] const Pending& backlog() const {
-    return state.open_sync && state.open_sync->backlog ? *state.open_sync->backlog : state.measure.pending;
+    if (state.open_sync && state.open_sync->backlog) return *state.open_sync->backlog;
+    // Not every sync asks for it.
+    for (const auto& sync : state.past->syncs) {
+      if (state.measure.pending.records.value_or(0) == 0 && sync->backlog) return *sync->backlog;
+    }
+    return state.measure.pending;
   }
 
   [[nodiscard]] std::optional<Finding> uneven_shards() const {
@@ -207,11 +220,14 @@ struct Examination {
 
   [[nodiscard]] Finding cause() const {
     if (auto finding = outside_tasks()) return *std::move(finding);
-    if (auto finding = crowded()) return *std::move(finding);
-    if (auto finding = effort.is_small ? cluster_limit() : uneven_shards()) return *std::move(finding);
-    if (effort.is_small)
-      return short_interval(text("each reads only about {}", counted(effort.counts.read / effort.syncs, "record")));
+    if (effort.is_small) {
+      const std::string evidence =
+          text("each reads only about {}", counted(effort.counts.read / effort.syncs, "record"));
+      return cluster_limit().value_or(short_interval(evidence));
+    }
+    if (auto finding = uneven_shards()) return *std::move(finding);
     if (auto finding = skew()) return *std::move(finding);
+    if (auto finding = crowded()) return *std::move(finding);
     return cluster_limit().value_or(volume());
   }
 };
@@ -289,6 +305,9 @@ Finding explain_slowness(const Facts& facts, const FlowFacts& flow) {
                           text("a sync takes {}, and `every` is {}", format_duration(effort.per_sync(effort.duration)),
                                format_duration(flow.flow->every)));
   add_pace(finding, flow, facts.now);
+  // Each of its syncs takes all that is pending, however they compare with `every`.
+  if (finding.cause == Cause::short_interval)
+    std::tie(finding.catch_up, finding.never_catches_up) = std::pair(effort.per_sync(effort.duration), false);
   return finding;
 }
 
