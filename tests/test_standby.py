@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.api import Api
 from tests.support.faults import COSTLY, configure, costly, wait_for_rows
-from tests.support.project import wait_until
+from tests.support.project import numbered, wait_until
 from tools.servers.shared import fresh_name
 
 pytestmark = pytest.mark.xdist_group("postgres")
@@ -41,14 +41,15 @@ def test_a_frozen_coordinator_is_replaced_and_writes_no_row_twice_when_it_thaws(
         "events": {"from": {"files": "inbox"}, "to": {"table": "shop.events"}, "every": "100ms", "transform": COSTLY},
         "resting": {"from": {"files": "inbox"}, "to": {"table": "shop.resting"}},
     }
-    configure(project, flows, control={"url": url, "lease": "3s"})
+    connections = {"db": {"type": "postgres", "url": url}}
+    configure(project, flows, control={"url": url, "lease": "3s"}, connections=connections, lake={"catalog": "db"})
     project.run("pause", "resting")
     with coordinator(project, "first") as first:
         api = first.serving()
         with coordinator(project, "second") as second:
             second.has_said("standing by")
             assert "another coordinator" in project.sync(status=1)
-            project.put("a.jsonl", costly(100))
+            project.put("a.jsonl", costly(100, work=300_000))
             # Its worker goes on, so that it thaws with finished files and an old checkpoint in hand.
             wait_until(lambda: api.get("clusters")["clusters"][0]["busy"] or api.get("flows/events")["written"])
             first.send_signal(signal.SIGSTOP)
@@ -62,7 +63,8 @@ def test_a_frozen_coordinator_is_replaced_and_writes_no_row_twice_when_it_thaws(
             first.has_said("standing by")
             project.put("c.jsonl", [{"id": 101, "work": 1}])
             project.run("sync", "events")
-            assert project.ids() == list(range(102)) and project.audit()["written"] == 102
+            assert project.query("select id from shop.events order by id") == numbered(0, 102)
+            assert project.audit()["written"] == 102
             assert api.get("flows/events")["last_error"] is None
         assert first.serving(term=2).get("flows/events/syncs?idle=false")["syncs"]
     assert project.query("select count(*) > 0 as kept from system.commits") == [{"kept": True}]
