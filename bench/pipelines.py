@@ -65,7 +65,7 @@ def aggregates(_events: Path, work: Path, runs: int) -> None:
 
 
 def cpu_for(server: psutil.Process, port: int, paths: list[str]) -> float:
-    """The server's CPU-seconds for these requests. The client is slower than it, so the wall would hide a difference."""
+    """The server's CPU-seconds. The client is the slower of the two, so the wall would hide a difference."""
     with contextlib.ExitStack() as stack:
         clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(CONNECTIONS)]
         before = sum(server.cpu_times()[:2])
@@ -103,8 +103,6 @@ def lookups(_events: Path, work: Path, runs: int) -> None:
     print(f"  requests for each CPU-second of the server: /healthz {health:,.0f}, the lookup {rows:,.0f}")
     served, states = (sum(path.stat().st_size for path in work.rglob(f"{kind}-*.keys")) for kind in ("rows", "states"))
     values = sum(len(str(value)) for key in range(GROUPS) for value in (key, 1, key % 1000))
-    print(
-        f"  served files {served / MIB:.0f} MiB, states {states / MIB:.0f} MiB, the whole process {memory / MIB:.0f} MiB"
-    )
+    print(f"  served files {served / MIB:.0f} MiB, states {states / MIB:.0f} MiB, the process {memory / MIB:.0f} MiB")
     at_least("requests against /healthz", rows / health, 0.5)
     at_most("beyond the values, in files and memory", (served + memory - values) / GROUPS, 64, " bytes a key")

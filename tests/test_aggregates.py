@@ -1,6 +1,7 @@
 """Aggregates, against DuckDB's answer over all the input."""
 
 import datetime
+import itertools
 import random
 
 import duckdb
@@ -51,7 +52,7 @@ def test_each_aggregate_equals_duckdbs_over_any_cuts_shards_and_restarts(project
     chance = random.Random(seed)
     records = random_records(chance, 400)
     cuts = [0, 20, *sorted(chance.sample(range(21, 400), 8)), 400]
-    for begin, end in zip(cuts, cuts[1:], strict=False):
+    for begin, end in itertools.pairwise(cuts):
         options = {"aggregate": EVERYTHING, "shards": chance.randint(1, 4)}
         direct = source("a", **options) | {"to": {"table": "shop.direct"}}
         define(project, {"a": source("a"), "read": reader("read", "a", **options), "direct": direct})

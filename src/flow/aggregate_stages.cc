@@ -41,6 +41,16 @@ std::optional<int> first_to_merge(const std::vector<StateSegment>& segments) {
   return count > kMostSegments ? std::optional<int>(count - kSegmentsOfATier) : std::nullopt;
 }
 
+// After a backlog, a lookup's large segments hold many slices for each key, which every join would merge again.
+bool has_passed_many_slices(const ServiceJob& job, Time horizon) {
+  constexpr int kMany = 64;
+  const Checkpoint& checkpoint = job.table.checkpoint;
+  std::int64_t entries = 0;
+  for (const StateSegment& segment : checkpoint.aggregate.segments) entries += segment.entries;
+  return job.flow.is_lookup() && horizon - checkpoint.aggregate.horizon > kMany * job.flow.every &&
+         entries > kMany + (kTierFactor * (checkpoint.totals.rows - checkpoint.totals.removed));
+}
+
 Result<TaskResult> run_one(Executor& executor, TaskRequest request, const std::stop_token& stop) {
   return std::move(executor.run({std::move(request)}, stop, {}).at(0));
 }
@@ -101,10 +111,11 @@ Result<void> run_aggregate(const WriteJob& job, const FitLayout& fit, Written& w
 
 Result<void> compact_states(const ServiceJob& job) {
   const AggregateState& state = job.table.checkpoint.aggregate;
-  const std::optional<int> first = job.flow.aggregation ? first_to_merge(state.segments) : std::nullopt;
-  if (!first) return {};
+  if (!job.flow.aggregation || state.segments.empty()) return {};
   // Only a join looks back, and only as far as its own flow is behind.
   const Time horizon = std::min(job.table.last_stream_time, job.flow.is_lookup() ? job.needed_after() : Time::max());
+  const std::optional<int> first = has_passed_many_slices(job, horizon) ? 0 : first_to_merge(state.segments);
+  if (!first) return {};
   const CompactStatesRequest request{{job.flow.name, *job.flow.aggregation, job.table.metadata.location, state},
                                      *first,
                                      std::max(horizon, state.horizon)};

@@ -14,6 +14,9 @@
 namespace freshet {
 namespace {
 
+// Each of them merges a key's states since the first, so the work grows as its square.
+constexpr int kSlicesAtOnce = 32;
+
 // Without ids, which are the lookup's own.
 Schema plain(Schema columns) {
   for (Field& field : columns) {
@@ -23,17 +26,29 @@ Schema plain(Schema columns) {
   return columns;
 }
 
-// `rows` ends in a row of nulls, which stands for no match.
+// Null where the index is 0.
 Result<ArrayPtr> as_structs(const BatchPtr& rows, const std::vector<std::int32_t>& indexes) {
   TRY_ASSIGN(const BatchPtr taken, take_rows(rows, indexes));
   TRY_ASSIGN(const auto valid, checked(arrow::AllocateEmptyBitmap(taken->num_rows())));
   for (std::int64_t row = 0; row < taken->num_rows(); ++row)
-    arrow::bit_util::SetBitTo(valid->mutable_data(), row, indexes[row] != rows->num_rows() - 1);
+    arrow::bit_util::SetBitTo(valid->mutable_data(), row, indexes[row] != 0);
   return std::make_shared<arrow::StructArray>(arrow::struct_(rows->schema()->fields()), taken->num_rows(),
                                               taken->columns(), valid);
 }
 
 }  // namespace
+
+struct LookupJoin::Question {
+  Probe probe;
+  std::int32_t row = 0;
+};
+
+struct LookupJoin::Answers {
+  std::shared_ptr<arrow::Schema> schema;
+  arrow::RecordBatchVector rows;
+  std::int32_t count = 1;
+  std::vector<std::int32_t> of_row;
+};
 
 Result<void> LookupJoin::open() {
   const LookupView& view = join_.view;
@@ -66,46 +81,54 @@ Result<LookupJoin::Matches> LookupJoin::match(const arrow::RecordBatch& rows, st
   TRY_ASSIGN(const SortKeys keys, SortKeys::of(rows, columns, join_.columns));
   if (!aggregate_ && !times.empty()) TRY(open());
 
-  std::vector<std::pair<Probe, std::int32_t>> asked;
+  std::vector<Question> questions;
   for (std::int32_t row = 0; row < std::ssize(times); ++row) {
     if (std::ranges::any_of(parts, [&](const ArrayPtr& part) { return part->IsNull(row); })) continue;
     const std::int64_t wanted = times[row] + to_micros(Time(join_.wait));
     const std::int64_t slice = std::max(wanted, to_micros(view.state.horizon));
     has_passed_horizon_ |= slice != wanted;
-    asked.emplace_back(Probe{hashed(keys[row]), slice, cutoff_after(view.aggregation, frontiers_, slice)}, row);
+    questions.push_back({{hashed(keys[row]), slice, cutoff_after(view.aggregation, frontiers_, slice)}, row});
   }
-  std::ranges::sort(asked);
-  std::vector<Probe> probes;
-  for (const auto& [probe, row] : asked) {
-    if (probes.empty() || probes.back() != probe) probes.push_back(probe);
+  // The first answer is a row of nulls, which stands for no match.
+  Answers answers{.schema = to_arrow(plain(view.columns)), .of_row = std::vector<std::int32_t>(times.size())};
+  TRY_ASSIGN(
+      answers.rows.emplace_back(),
+      conform(*arrow::RecordBatch::Make(arrow::schema(arrow::FieldVector{}), 1, arrow::ArrayVector{}), answers.schema));
+  std::ranges::sort(questions, {}, [](const Question& each) { return each.probe.slice; });
+  for (auto first = questions.begin(), end = first; first != questions.end(); first = end) {
+    for (int slices = 0; slices < kSlicesAtOnce && end != questions.end(); ++slices)
+      end = std::find_if(end, questions.end(),
+                         [&](const Question& each) { return each.probe.slice != end->probe.slice; });
+    TRY(answer({first, end}, answers));
   }
+  for (std::size_t row = 0; row < times.size(); ++row) matches.found[row] = answers.of_row[row] != 0;
+  TRY_ASSIGN(const BatchPtr all, checked(arrow::ConcatenateRecordBatches(answers.rows)));
+  TRY_ASSIGN(matches.values, as_structs(all, answers.of_row));
+  return matches;
+}
 
-  const auto schema = to_arrow(plain(view.columns));
-  arrow::RecordBatchVector answers;
-  std::vector<std::int32_t> answer_of(probes.size(), -1);
-  std::int32_t count = 0;
+Result<void> LookupJoin::answer(std::span<Question> questions, Answers& answers) {
+  std::ranges::sort(questions, {}, &Question::probe);
+  std::vector<Probe> probes;
+  for (const Question& each : questions) {
+    if (probes.empty() || probes.back() != each.probe) probes.push_back(each.probe);
+  }
+  std::vector<std::int32_t> of_probe(probes.size());
   const auto finish = [&](const BatchPtr& states, const std::vector<bool>& gone) -> Result<void> {
     TRY_ASSIGN(const auto finished, aggregate_->finish(*states));
     for (const std::int64_t id : finished.ids) {
-      if (!gone[id]) answer_of[id] = count;
-      ++count;
+      if (!gone[id]) of_probe[id] = answers.count;
+      ++answers.count;
     }
-    TRY_ASSIGN(answers.emplace_back(), conform(*finished.rows, schema));
+    TRY_ASSIGN(answers.rows.emplace_back(), conform(*finished.rows, answers.schema));
     return {};
   };
-  if (!probes.empty()) TRY(evaluate(states_, *aggregate_, probes, {}, finish));
-  TRY_ASSIGN(answers.emplace_back(),
-             conform(*arrow::RecordBatch::Make(arrow::schema(arrow::FieldVector{}), 1, arrow::ArrayVector{}), schema));
-
-  std::vector<std::int32_t> indexes(times.size(), count);
-  for (std::size_t at = 0; const auto& [probe, row] : asked) {
-    if (probes[at] != probe) ++at;
-    matches.found[row] = answer_of[at] >= 0;
-    if (answer_of[at] >= 0) indexes[row] = answer_of[at];
+  TRY(evaluate(states_, *aggregate_, probes, {}, finish, &histories_));
+  for (std::size_t at = 0; const Question& each : questions) {
+    if (probes[at] != each.probe) ++at;
+    answers.of_row[each.row] = of_probe[at];
   }
-  TRY_ASSIGN(const BatchPtr all, checked(arrow::ConcatenateRecordBatches(answers)));
-  TRY_ASSIGN(matches.values, as_structs(all, indexes));
-  return matches;
+  return {};
 }
 
 }  // namespace freshet

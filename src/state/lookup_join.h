@@ -21,7 +21,11 @@ class LookupJoin {
   [[nodiscard]] bool has_passed_horizon() const { return has_passed_horizon_; }
 
  private:
+  struct Question;
+  struct Answers;
+
   Result<void> open();
+  Result<void> answer(std::span<Question> questions, Answers& answers);
   [[nodiscard]] Result<void> check_types(const Schema& columns) const;
 
   const Join& join_;
@@ -29,6 +33,7 @@ class LookupJoin {
   std::shared_ptr<sql::Aggregate> aggregate_;
   StateFiles states_;
   Frontiers frontiers_;
+  Histories histories_;
   bool has_passed_horizon_ = false;
 };
 

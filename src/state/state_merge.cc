@@ -22,9 +22,10 @@ constexpr Bytes kMergedAtOnce = 8 * kMiB;
 // Collects states, each under the id of what it is to be merged into.
 class Gathering {
  public:
-  explicit Gathering(const StateFiles& from) : columns_(from.columns()), ids_(from.files().size()) {
-    decoders_.reserve(from.files().size());
+  explicit Gathering(const StateFiles& from) : columns_(from.columns()), ids_(from.files().size() + 1) {
+    decoders_.reserve(ids_.size());
     for (const StateFiles::File& file : from.files()) decoders_.emplace_back(file.columns);
+    decoders_.emplace_back(columns_);
   }
 
   Result<void> add(std::size_t file, std::int64_t id, std::string_view state) {
@@ -160,41 +161,117 @@ class Collapser {
   std::vector<StateEntry> waiting_;  // For their states, which are in `gathering_`.
 };
 
-// Adds the states that some probes see. Their ids count from `first_id`.
-Result<void> gather(const StateFiles& from, std::span<const Probe> probes, std::int64_t first_id, HashRange range,
-                    Gathering& gathering, std::vector<bool>& gone) {
-  std::vector<HashedKey> keys;
-  std::vector<std::size_t> starts;
-  for (std::size_t index = 0; index < probes.size(); ++index) {
-    if (!keys.empty() && keys.back() == probes[index].key) continue;
-    keys.push_back(probes[index].key);
-    starts.push_back(index);
+class Evaluation {
+ public:
+  Evaluation(const StateFiles& from, std::span<const Probe> probes, HashRange range, Histories* histories)
+      : from_(from),
+        probes_(probes),
+        range_(range),
+        histories_(histories),
+        gathering_(from),
+        is_live_(probes.size()),
+        gone_(probes.size()) {}
+
+  Result<void> run(sql::Aggregate& aggregate, const OnStates& consume) {
+    // How much a group holds is not known beforehand, so each step goes by the last.
+    for (std::size_t first = 0, step = 64; first < probes_.size();) {
+      const std::size_t end = std::min(first + step, probes_.size());
+      TRY_ASSIGN(const Bytes read, gather(first, end));
+      step = std::clamp<std::size_t>((end - first) * kMergedAtOnce / (read + 1), 1, 8 * (end - first));
+      first = end;
+      if (gathering_.size() == 0 || (gathering_.size() < kMergedAtOnce && first < probes_.size())) continue;
+      TRY_ASSIGN(const BatchPtr states, gathering_.merge(aggregate));
+      if (histories_ != nullptr) remember(*states, aggregate.definition().window.has_value());
+      TRY(consume(states, gone_));
+    }
+    return {};
   }
-  starts.push_back(probes.size());
-  std::vector<bool> is_live(probes.size());
-  std::map<std::size_t, std::pair<std::size_t, std::string>> expired;
-  for (std::size_t file = 0; file < from.files().size(); ++file) {
-    const auto take = [&](std::size_t key, const KeyEntry& found) -> Result<void> {
-      const StateEntry entry = StateEntry::of(found);
-      for (std::size_t probe = starts[key + 1]; probe-- > starts[key] && entry.slice <= probes[probe].slice;) {
-        if (entry.pane > probes[probe].cutoff) {
-          is_live[probe] = true;
-          TRY(gathering.add(file, first_id + static_cast<std::int64_t>(probe), entry.state));
-        } else if (!is_live[probe]) {
-          expired.try_emplace(probe, file, entry.state);
-        }
+
+ private:
+  // The probes of one key.
+  struct Stretch {
+    std::size_t begin;
+    std::size_t end;
+  };
+
+  // Returns the bytes that it held for that.
+  Result<Bytes> gather(std::size_t first, std::size_t last) {
+    const Bytes before = gathering_.size();
+    std::vector<HashedKey> keys;
+    std::vector<Stretch> stretches;
+    for (Stretch own{first, first}; own.begin < last; own.begin = own.end) {
+      const HashedKey& key = probes_[own.begin].key;
+      while (own.end < last && probes_[own.end].key == key) ++own.end;
+      const auto* known = histories_ != nullptr ? histories_->find(key.key, probes_[own.begin].slice) : nullptr;
+      if (known == nullptr) {
+        keys.push_back(key);
+        stretches.push_back(own);
+        continue;
       }
-      return {};
-    };
-    TRY(from.files()[file].entries.find(keys, range, take));
+      for (auto entry = known->rbegin(); entry != known->rend() && entry->slice <= probes_[own.end - 1].slice; ++entry)
+        TRY(take(own, entry->file, {.pane = entry->pane, .slice = entry->slice, .state = entry->state}));
+    }
+    TRY_ASSIGN(const Bytes offered, read(keys, stretches));
+    for (const auto& [probe, state] : std::exchange(expired_, {})) {
+      gone_[probe] = !is_live_[probe];
+      if (gone_[probe]) TRY(gathering_.add(state.first, static_cast<std::int64_t>(probe), state.second));
+    }
+    return gathering_.size() - before + offered;
   }
-  for (const auto& [probe, state] : expired) {
-    if (is_live[probe]) continue;
-    gone[first_id + probe] = true;
-    TRY(gathering.add(state.first, first_id + static_cast<std::int64_t>(probe), state.second));
+
+  Result<Bytes> read(const std::vector<HashedKey>& keys, const std::vector<Stretch>& stretches) {
+    std::vector<std::vector<Histories::Entry>> all(histories_ != nullptr ? keys.size() : 0);
+    Bytes size = 0;
+    for (std::size_t file = 0; file < from_.files().size(); ++file) {
+      TRY(from_.files()[file].entries.find(keys, range_, [&](std::size_t key, const KeyEntry& found) {
+        const StateEntry entry = StateEntry::of(found);
+        if (!all.empty())
+          size += Bytes{sizeof entry} +
+                  std::ssize(all[key].emplace_back(file, entry.pane, entry.slice, std::string(entry.state)).state);
+        return take(stretches[key], file, entry);
+      }));
+    }
+    for (std::size_t key = 0; key < all.size(); ++key) histories_->offer(keys[key].key, std::move(all[key]));
+    return size;
   }
-  return {};
-}
+
+  Result<void> take(Stretch own, std::size_t file, const StateEntry& entry) {
+    for (std::size_t probe = own.end; probe-- > own.begin && entry.slice <= probes_[probe].slice;) {
+      if (entry.pane > probes_[probe].cutoff) {
+        is_live_[probe] = true;
+        TRY(gathering_.add(file, static_cast<std::int64_t>(probe), entry.state));
+      } else if (!is_live_[probe]) {
+        expired_.try_emplace(probe, file, entry.state);
+      }
+    }
+    return {};
+  }
+
+  void remember(const arrow::RecordBatch& merged, bool has_window) {
+    const auto* ids = merged.column_data(0)->GetValues<std::int64_t>(1);
+    const BatchPtr states = merged.RemoveColumn(0).ValueOrDie();
+    for (std::int64_t row = 0; row < merged.num_rows(); ++row) {
+      const Probe& probe = probes_[ids[row]];
+      if (histories_->find(probe.key.key, probe.slice) == nullptr) continue;
+      if (has_window) {
+        histories_->expire(probe.key.key, probe.slice, probe.cutoff);
+      } else {
+        avro::Writer state;
+        encode_row(*states, row, state);
+        histories_->replace(probe.key.key, {from_.files().size(), 0, probe.slice, state.written()});
+      }
+    }
+  }
+
+  const StateFiles& from_;
+  std::span<const Probe> probes_;
+  HashRange range_;
+  Histories* histories_;
+  Gathering gathering_;
+  std::vector<bool> is_live_;
+  std::vector<bool> gone_;
+  std::map<std::size_t, std::pair<std::size_t, std::string>> expired_;  // One state of each probe that has only such.
+};
 
 }  // namespace
 
@@ -230,22 +307,8 @@ Result<std::optional<StateSegment>> collapse(const StateFiles& from, const Colla
 }
 
 Result<void> evaluate(const StateFiles& from, sql::Aggregate& aggregate, std::span<const Probe> probes, HashRange range,
-                      const OnStates& consume) {
-  Gathering gathering(from);
-  std::vector<bool> gone(probes.size());
-  // How much a group holds is not known beforehand, so each step goes by the last.
-  std::int64_t step = 64;
-  for (std::int64_t first = 0; first < std::ssize(probes);) {
-    const std::int64_t count = std::min(step, std::ssize(probes) - first);
-    const Bytes before = gathering.size();
-    TRY(gather(from, probes.subspan(first, count), first, range, gathering, gone));
-    step = std::clamp<std::int64_t>(count * kMergedAtOnce / (gathering.size() - before + 1), 1, 8 * count);
-    first += count;
-    if (gathering.size() == 0 || (gathering.size() < kMergedAtOnce && first < std::ssize(probes))) continue;
-    TRY_ASSIGN(const BatchPtr states, gathering.merge(aggregate));
-    TRY(consume(states, gone));
-  }
-  return {};
+                      const OnStates& consume, Histories* histories) {
+  return Evaluation(from, probes, range, histories).run(aggregate, consume);
 }
 
 BatchPtr with_ids(const arrow::RecordBatch& states, std::vector<std::int64_t> ids) {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "sql/aggregate.h"
-#include "state/state_files.h"
+#include "state/histories.h"
 
 namespace freshet {
 
@@ -41,9 +41,9 @@ struct Probe {
 // its group's states have expired; the state then only tells the group's values. A group without any is left out.
 using OnStates = std::function<Result<void>(const BatchPtr& states, const std::vector<bool>& gone)>;
 
-// `probes` is sorted, and within `range`.
+// `probes` is sorted, and within `range`. `histories` is for a caller that asks again, mostly about later slices.
 Result<void> evaluate(const StateFiles& from, sql::Aggregate& aggregate, std::span<const Probe> probes, HashRange range,
-                      const OnStates& consume);
+                      const OnStates& consume, Histories* histories = nullptr);
 
 // The states, after a column __id.
 BatchPtr with_ids(const arrow::RecordBatch& states, std::vector<std::int64_t> ids);

@@ -147,5 +147,26 @@ TEST_F(Simulated, GroupsLeaveAWindowOfStreamTimeThoughNoRecordComes) {
   EXPECT_EQ(groups_after(5min), 0);
 }
 
+// So many slices that a key's are remembered, and taken in several rounds. Each row says what it must be joined to.
+TEST_F(Simulated, AJoinThatIsFarBehindSeesEachSliceAsItWas) {
+  Coordinator coordinator = start(R"(
+  a: {from: {files: in}, to: {table: a}}
+  total: {from: {flow: a}, aggregate: "select id, count(*) n from input group by id", to: {lookup: {key: id}}}
+  recent: {from: {flow: a}, aggregate: "select id, count(*) n from input group by id", window: 5m, to: {lookup: {key: id}}}
+  j:
+    from: {flow: a}
+    join: {total: {lookup: total}, recent: {lookup: recent}}
+    validate: {right: "least(step, 5) = recent.n and step = total.n"}
+    to: {table: j})");
+  for (int step = 1; step <= 80; ++step) {
+    send(text("{{\"id\": 1, \"step\": {0}}}\n{{\"id\": 2, \"step\": {0}}}", step));
+    ASSERT_FALSE(coordinator.sync("a").error);
+    clock.pass(1min);
+  }
+  for (const char* flow : {"total", "recent", "j", "total"}) ASSERT_FALSE(coordinator.sync(flow).error);
+  EXPECT_EQ(rows_of({"main", "j"}), 160);
+  EXPECT_EQ(load_flow_table(lake, {"_freshet", "total"}).value().checkpoint.aggregate.segments.at(0).entries, 2);
+}
+
 }  // namespace
 }  // namespace freshet
