@@ -72,6 +72,8 @@ Result<Sqlite::Rows> Sqlite::use(const std::function<Result<Rows>(sqlite3*)>& ac
   const int opened = sqlite3_open(path_.c_str(), std::out_ptr(database));
   if (opened != SQLITE_OK) return fail(Fault::transient, "{}: {}", path_, sqlite3_errstr(opened));
   sqlite3_busy_timeout(database.get(), kBusyMillis);
+  // A commit is the deletion of its journal, which by default is not synced: a power cut could undo it.
+  TRY(within(path_, run(database.get(), "PRAGMA synchronous = EXTRA", {})));
 
   TRY_ASSIGN(const Rows stored, within(path_, run(database.get(), "PRAGMA user_version", {})));
   const int version = parse_number<int>(stored.rows.at(0).at(0).value_or("")).value_or(0);

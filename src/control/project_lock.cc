@@ -34,7 +34,11 @@ ProjectLock::ProjectLock(Descriptor file, ControlDatabase& control, Duration lea
 Result<std::unique_ptr<ProjectLock>> ProjectLock::take(const Project& project, ControlDatabase& control) {
   const std::string folder = project.state_folder();
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
+  if (std::filesystem::create_directories(folder, error)) {
+    // Or a power cut could take the folder, and the catalog in it.
+    const Descriptor parent(open(project.folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!parent || fsync(parent.get()) != 0) return invalid("cannot sync {}: {}", project.folder, errno_text());
+  }
   if (error) return invalid("cannot create {}: {}", folder, error.message());
   Descriptor file(open(lock_path(folder).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!file) return invalid("cannot open {}: {}", lock_path(folder), errno_text());
