@@ -101,3 +101,23 @@ def test_a_quarantine_that_a_crash_left_behind_rolls_forward(project):
     for _ in range(2):
         project.sync()
         assert [row["payload"] for row in project.quarantined()] == [b"bad"]
+
+
+@pytest.mark.parametrize("expires", [False, True])
+def test_a_retry_rolls_forward_though_another_engine_has_compacted_the_quarantine(project, expires):
+    name = "shop.events_quarantine"
+    project.configure(validate={"small": "id < 1"})
+    project.feed(numbered(0, 4))
+    before = project.table(name).metadata_location
+    project.configure(validate={"small": "id < 3"})
+    project.run("quarantine", "retry", "events")
+    with sqlite3.connect(project.folder / ".freshet/catalog.db") as catalog:
+        catalog.execute("update iceberg_tables set metadata_location = ? where table_name like '%quarantine'", [before])
+    quarantine = project.table(name)
+    quarantine.overwrite(quarantine.scan().to_arrow())
+    if expires:
+        quarantine.maintenance.expire_snapshots().by_ids([s.snapshot_id for s in quarantine.snapshots()[:-1]]).commit()
+    project.sync()
+    assert project.ids() == [0, 1, 2]
+    assert [json.loads(row["payload"]) for row in project.quarantined()] == [{"id": 3}]
+    assert project.audit()["quarantined"] == 1

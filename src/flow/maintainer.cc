@@ -1,5 +1,6 @@
 #include "flow/maintainer.h"
 
+#include "flow/quarantine_table.h"
 #include "flow/table_services.h"
 #include "table/iceberg/snapshot.h"
 #include "table/services/compaction.h"
@@ -35,6 +36,11 @@ Duration longest_wait(const Flow& flow) {
 }  // namespace
 
 Result<void> commit_service(const ServiceJob& job, const Batch& batch) {
+  // Only the newest checkpoint names the files that the quarantine still lacks, so it must have them first.
+  if (is_behind(job.quarantine, job.table)) {
+    TRY_ASSIGN(auto quarantine, load_quarantine(job.lake, job.table.name));
+    TRY_ASSIGN(job.quarantine, align_quarantine(job.lake, job.table, std::move(quarantine)));
+  }
   TRY_ASSIGN(FlowTable table, commit_batch(job.lake, job.table, batch, false));
   // Found behind another writer's commits. The table in hand stays as it was, so that the sync's next commit fails.
   if (table.checkpoint.commit != job.table.last_commit + 1)

@@ -32,7 +32,6 @@ void plan_forward(const Checkpoint& checkpoint, iceberg::SnapshotPlan& plan) {
                           .lower_bounds = bounds,
                           .upper_bounds = bounds});
   }
-  plan.removed.insert_range(checkpoint.quarantine.removed);
 }
 
 // Makes the files those of `wanted`, but for any of commits after `commit`.
@@ -47,6 +46,31 @@ Result<void> plan_return(const Lake& lake, const iceberg::TableMetadata& quarant
     if (plan.removed.erase(entry.file.path) == 0) plan.added.push_back(entry.file);
   }
   return {};
+}
+
+// Another engine may have compacted away the files that a retry takes out. That is undone, so that they can go.
+Result<void> plan_retry(const Lake& lake, const iceberg::TableMetadata& quarantine, const FlowTable& main,
+                        iceberg::SnapshotPlan& plan) {
+  const QuarantineChange& change = main.checkpoint.quarantine;
+  const std::set<std::string> retried(change.removed.begin(), change.removed.end());
+  const auto is_retried = [&](const DataFile& file) { return retried.contains(file.path); };
+  for (const iceberg::Snapshot* snapshot : quarantine.ancestors()) {
+    TRY_ASSIGN(const auto entries, iceberg::live_entries(lake.store, snapshot));
+    if (std::ranges::count_if(entries, is_retried, &iceberg::ManifestEntry::file) < std::ssize(retried)) continue;
+    TRY(plan_return(lake, quarantine, snapshot, main.checkpoint.commit, plan));
+    plan.removed.insert_range(retried);
+    for (const DataFile& file : plan.added) plan.removed.erase(file.path);
+    std::erase_if(plan.added, is_retried);
+    return {};
+  }
+  // It has expired them too. That does no harm if the retry took every record.
+  std::int64_t others = main.checkpoint.totals.quarantined;
+  for (const QuarantineFile& file : change.added) others -= file.records;
+  if (others == 0) return plan_return(lake, quarantine, nullptr, main.checkpoint.commit, plan);
+  return invalid(
+      "another engine compacted {} and expired its snapshots during a retry, so there is no telling which records "
+      "were retried; use `freshet table restore` or `freshet reset`",
+      main.name.quarantine().full());
 }
 
 }  // namespace
@@ -113,6 +137,7 @@ Result<iceberg::TableMetadata> align_quarantine(const Lake& lake, const FlowTabl
     const iceberg::Snapshot wanted{.manifest_list = *list};
     TRY(plan_return(lake, quarantine, list->empty() ? nullptr : &wanted, commit, plan));
   } else {
+    if (!main.checkpoint.quarantine.removed.empty()) TRY(plan_retry(lake, quarantine, main, plan));
     plan_forward(main.checkpoint, plan);
   }
   TRY_ASSIGN(const auto change, iceberg::prepare_change(lake.store, quarantine, plan));

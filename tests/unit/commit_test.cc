@@ -8,6 +8,8 @@
 
 #include "base/ids.h"
 #include "catalog/catalogs.h"
+#include "flow/maintainer.h"
+#include "flow/quarantine_table.h"
 #include "table/iceberg/snapshot.h"
 
 namespace freshet {
@@ -131,6 +133,26 @@ TEST_F(Commit, AnotherEnginesSnapshotInBetweenSurvives) {
   ASSERT_TRUE(commit_batch(lake, load(), batch(), false));
   EXPECT_EQ(rows(), 3);
   EXPECT_EQ(load().checkpoint.commit, 2);
+}
+
+TEST_F(Commit, AServiceDoesNotPassOverRecordsThatTheQuarantineStillLacks) {
+  struct NoTasks final : Executor {
+    [[nodiscard]] int units() const override { return 1; }
+    std::vector<Result<TaskResult>> run(const std::vector<TaskRequest>& /*requests*/, const std::stop_token& /*stop*/,
+                                        const OnProgress& /*on_progress*/) override {
+      return {};
+    }
+  } executor;
+  Batch with_bad_record = batch();
+  with_bad_record.quarantine.added = {{folder + "/bad", 1, 1}};
+  FlowTable table = commit_batch(lake, load(), with_bad_record, false).value();
+  TableMetadata quarantine = load_quarantine(lake, table.name).value();
+  const Flow flow;
+  SyncReport report;
+  ASSERT_TRUE(
+      commit_service({lake, executor, flow, table, quarantine, {}, {}, report}, empty_batch(table, "cleaning")));
+  quarantine = align_quarantine(lake, table, load_quarantine(lake, table.name).value()).value();
+  EXPECT_EQ(iceberg::total(quarantine, "total-records"), 1);
 }
 
 }  // namespace
