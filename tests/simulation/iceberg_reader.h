@@ -1,0 +1,47 @@
+// What a table holds and names. A file never changes, so each is read once.
+#pragma once
+
+#include <set>
+
+#include "simulated_lake.h"
+#include "table/iceberg/manifest.h"
+
+namespace freshet::simulation {
+
+// In a quarantine, `key` is the record's partition and `id` its offset.
+struct Row {
+  std::int64_t key = 0;
+  std::int64_t id = 0;
+  std::int64_t commit = 0;
+  std::int64_t micros = 0;
+};
+using Rows = std::vector<Row>;
+
+class IcebergReader {
+ public:
+  explicit IcebergReader(Store& store) : store_(store) {}
+
+  const Rows& rows_in(const std::string& path);
+  // Those that are not deleted.
+  Rows rows_of(const iceberg::Snapshot* snapshot);
+  std::vector<const DataFile*> files_of(const iceberg::Snapshot* snapshot);
+  // The manifest lists, manifests, data files and delete files of all its snapshots.
+  std::set<std::string> named_by(const iceberg::TableMetadata& table);
+
+ private:
+  const std::vector<iceberg::ManifestFile>& manifests_of(const iceberg::Snapshot& snapshot);
+
+  Store& store_;
+  std::map<std::string, Rows> rows_;
+  std::map<std::string, std::set<std::pair<std::string, std::int64_t>>> deletes_;
+  std::map<std::string, std::vector<iceberg::ManifestFile>> lists_;
+  std::map<std::string, std::vector<iceberg::ManifestEntry>> manifests_;
+};
+
+template <class T>
+const T& remembered(std::map<std::string, T>& known, const std::string& path, const auto& read) {
+  const auto found = known.find(path);
+  return found != known.end() ? found->second : known.emplace(path, read()).first->second;
+}
+
+}  // namespace freshet::simulation

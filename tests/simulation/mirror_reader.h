@@ -1,0 +1,17 @@
+// What a new reader of each mirror would find, by the format's own rules.
+#pragma once
+
+#include "iceberg_reader.h"
+
+namespace freshet::simulation {
+
+struct DeltaVersion {
+  std::int64_t snapshot_id = 0;                         // Iceberg's, that it claims to show.
+  std::map<std::string, std::set<std::int64_t>> files;  // With their deleted positions.
+};
+
+// Nothing until the mirror can be opened.
+std::optional<DeltaVersion> read_delta(const World& world, Store& store, const std::string& location);
+std::optional<std::set<std::string>> read_hudi(const World& world, const std::string& location);
+
+}  // namespace freshet::simulation

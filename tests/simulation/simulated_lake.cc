@@ -1,0 +1,145 @@
+#include "simulated_lake.h"
+
+#include "base/text.h"
+#include "catalog/catalogs.h"
+
+namespace freshet::simulation {
+namespace {
+
+ObjectInfo info_of(const std::string& path, const Object& object) {
+  const std::int64_t nanos = std::chrono::nanoseconds(object.modified.time_since_epoch()).count();
+  return {path, std::ssize(*object.bytes), nanos, false, nanos};
+}
+
+std::string without_removals(const std::string& actions) {
+  std::vector<std::string> lines = split(actions, '\n');
+  std::erase_if(lines, [](const std::string& line) { return line.starts_with(R"({"remove")"); });
+  return join(lines, "\n");
+}
+
+Result<void> put_object(Caller& caller, const std::string& path, std::string bytes, bool replaces) {
+  if (caller.world.settings.bug == Bug::delta_forgets_removals && path.contains("_delta_log") && !replaces)
+    bytes = without_removals(bytes);
+  const auto content = std::make_shared<const std::string>(std::move(bytes));
+  return caller.write(Caller::Write::object, path, [=, &world = caller.world] -> Result<void> {
+    if (!replaces && world.objects.contains(path)) return already_there(path);
+    world.objects[path] = {content, world.now};
+    world.on_object(path, false);
+    return {};
+  });
+}
+
+class MemoryReader final : public ObjectReader {
+ public:
+  explicit MemoryReader(Object object) : object_(std::move(object)) {}
+  [[nodiscard]] Bytes size() const override { return std::ssize(*object_.bytes); }
+  [[nodiscard]] std::int64_t stamp() const override { return info_of("", object_).stamp; }
+  Result<Bytes> read(Bytes offset, std::span<char> into) override {
+    return object_.bytes->copy(into.data(), into.size(), std::min(offset, size()));
+  }
+
+ private:
+  Object object_;
+};
+
+class MemoryWriter final : public ObjectWriter {
+ public:
+  MemoryWriter(Caller& caller, std::string path) : caller_(caller), path_(std::move(path)) {}
+  Result<void> write(std::string_view bytes) override {
+    bytes_ += bytes;
+    return {};
+  }
+  Result<void> finish() override { return put_object(caller_, path_, std::move(bytes_), true); }
+
+ private:
+  Caller& caller_;
+  std::string path_;
+  std::string bytes_;
+};
+
+class MemoryStore final : public Store {
+ public:
+  explicit MemoryStore(Caller& caller) : caller_(caller), world_(caller.world) {}
+
+  Result<std::optional<ObjectInfo>> stat(const std::string& path) override {
+    TRY(caller_.read("stat", path));
+    if (!world_.objects.contains(path)) return std::nullopt;
+    return info_of(path, world_.objects.at(path));
+  }
+
+  Result<std::vector<ObjectInfo>> list(const std::string& folder, const Filter& wanted) override {
+    TRY(caller_.read("list", folder));
+    std::vector<ObjectInfo> found;
+    for (const auto& [path, object] : under(world_, folder)) {
+      if (wanted(path)) found.push_back(info_of(path, object));
+    }
+    return found;
+  }
+
+  Result<std::unique_ptr<ObjectReader>> open(const std::string& path) override {
+    TRY(caller_.read("read", path));
+    if (!world_.objects.contains(path)) return fail(Fault::transient, "the file {} is missing", path);
+    return std::make_unique<MemoryReader>(world_.objects.at(path));
+  }
+
+  Result<std::unique_ptr<ObjectWriter>> create(const std::string& path) override {
+    return std::make_unique<MemoryWriter>(caller_, path);
+  }
+
+  Result<void> put_new(const std::string& path, std::string_view bytes) override {
+    return put_object(caller_, path, std::string(bytes), false);
+  }
+
+  void discard(const std::string& path) override {
+    std::ignore = caller_.write(Caller::Write::removal, path, [path, &world = world_, role = caller_.role] {
+      if (world.objects.erase(path) > 0) world.on_object(path, role == Caller::Role::outsider);
+      return Result<void>();
+    });
+  }
+
+ private:
+  Caller& caller_;
+  World& world_;
+};
+
+class MemoryDirectory final : public Directory {
+ public:
+  explicit MemoryDirectory(Caller& caller) : caller_(caller) {}
+
+  Result<std::vector<TableName>> list() override {
+    std::vector<TableName> names;
+    for (const auto& [name, location] : caller_.world.pointers) {
+      if (!location.empty()) names.push_back(must(TableName::parse(name)));
+    }
+    return names;
+  }
+
+  Result<std::string> find(const TableName& name) override {
+    TRY(caller_.read("find", name.full()));
+    return caller_.world.pointers[name.full()];
+  }
+
+  Result<void> move(const TableName& name, const std::string& from, const iceberg::TableMetadata& table) override {
+    const std::string& to = table.metadata_location;
+    return caller_.write(Caller::Write::pointer, "pointer to " + to, [=, &world = caller_.world] -> Result<void> {
+      std::string& pointer = world.pointers[name.full()];
+      if (pointer != from && world.settings.bug != Bug::stale_writer_wins) return came_second(name);
+      pointer = to;
+      world.on_pointer(name.full());
+      return {};
+    });
+  }
+
+ private:
+  Caller& caller_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> make_store(Caller& caller) { return std::make_unique<MemoryStore>(caller); }
+
+std::unique_ptr<Catalog> make_catalog(Caller& caller, Store& store) {
+  return make_pointer_catalog(std::make_unique<MemoryDirectory>(caller), store);
+}
+
+}  // namespace freshet::simulation

@@ -1,0 +1,33 @@
+// The world's objects and pointers, as a store and under the real catalog code.
+#pragma once
+
+#include "flow/lake.h"
+#include "world.h"
+
+namespace freshet::simulation {
+
+std::unique_ptr<Store> make_store(Caller& caller);
+std::unique_ptr<Catalog> make_catalog(Caller& caller, Store& store);
+
+struct SimulatedLake {
+  SimulatedLake(World& world, Caller::Role role) : caller(world, role) {}
+
+  Caller caller;
+  std::unique_ptr<Store> store = make_store(caller);
+  std::unique_ptr<Catalog> catalog = make_catalog(caller, *store);
+  Lake lake{"/lake", *store, *catalog, caller};
+};
+
+// What can fail only if a table is broken. The simulation reports the exception.
+template <class T>
+T must(Result<T> result) {
+  if (!result) throw std::runtime_error(result.error().message);
+  return *std::move(result);
+}
+
+// Of objects, by path.
+inline auto under(const World& world, const std::string& folder) {
+  return std::ranges::subrange(world.objects.lower_bound(folder + "/"), world.objects.lower_bound(folder + "0"));
+}
+
+}  // namespace freshet::simulation

@@ -1,0 +1,36 @@
+// The real coordinator, commit code, tasks, mirrors and services in a world that follows from one seed.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace freshet::simulation {
+
+// For showing that the checker works. Each is planted in a simulated part, so the product has no switch for it.
+enum class Bug : std::uint8_t {
+  none,
+  lost_answer_is_a_failure,  // The catalog says that a commit failed, when it does not know.
+  stale_writer_wins,         // It moves a pointer without comparing it.
+  checkpoint_is_one_short,   // The source stores the last offset that it read, not the next.
+  delta_forgets_removals,    // The log's commits lose their `remove` actions.
+};
+
+struct Settings {
+  std::uint64_t seed = 0;
+  Bug bug = Bug::none;
+  std::optional<int> crash_at;  // Then the one fault is a crash before this write, counted from 0.
+  bool traces = false;          // Prints every call.
+};
+
+struct Verdict {
+  std::string problem;  // The first; empty if there was none.
+  int writes = 0;
+  std::size_t fingerprint = 0;        // Of every call, in order.
+  std::map<std::string, int> events;  // Faults, and what the checker saw.
+};
+
+Verdict simulate(const Settings& settings);
+
+}  // namespace freshet::simulation

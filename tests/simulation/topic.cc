@@ -1,0 +1,113 @@
+#include "topic.h"
+
+#include "codec/decoder.h"
+
+namespace freshet::simulation {
+namespace {
+
+constexpr const char* kTopic = "events";
+
+class TopicSource final : public Source {
+ public:
+  explicit TopicSource(Caller& caller) : caller_(caller) {}
+
+  Result<void> look(const Position& from, const std::string& /*location*/, const std::stop_token& /*stop*/) override {
+    TRY(caller_.read("look at", kTopic));
+    ends_.clear();
+    for (const auto& partition : caller_.world.partitions) ends_.push_back(std::ssize(partition));
+    const auto* stored = std::get_if<KafkaPosition>(&from);
+    next_ = stored != nullptr ? stored->offsets : std::vector<std::int64_t>(ends_.size());
+    return {};
+  }
+
+  [[nodiscard]] bool has_work() const override { return next_ != ends_; }
+  [[nodiscard]] Bytes backlog_size(Bytes record_size) const override { return record_size; }
+  Result<Pending> pending(Bytes /*record_size*/) override { return Pending{}; }
+  [[nodiscard]] const std::vector<Error>& notices() const override { return notices_; }
+
+  // A shard for each partition.
+  Result<Plan> plan(const PlanLimits& /*limits*/) override {
+    Plan plan{.size = 1};
+    for (int partition = 0; partition < std::ssize(ends_); ++partition) {
+      const std::int64_t end = std::min(ends_[partition], next_[partition] + 2 + caller_.world.chance.below(6));
+      if (end > next_[partition]) plan.shards.push_back({KafkaRange{partition, next_[partition], end}});
+    }
+    return plan;
+  }
+
+  Result<Progress> advance(const std::vector<Range>& ranges, const std::vector<RangeOutcome>& /*outcomes*/) override {
+    std::vector<Span> spans;
+    spans.reserve(ranges.size());
+    for (const Range& range : ranges) {
+      const auto& [partition, begin, end] = std::get<KafkaRange>(range);
+      next_[partition] = end;
+      spans.push_back({std::to_string(partition), begin, end});
+    }
+    KafkaPosition position{.topic = kTopic, .offsets = next_};
+    if (caller_.world.settings.bug == Bug::checkpoint_is_one_short && next_[0] > 0) --position.offsets[0];
+    return Progress{position, spans};
+  }
+
+ private:
+  Caller& caller_;
+  std::vector<std::int64_t> next_;
+  std::vector<std::int64_t> ends_;
+  std::vector<Error> notices_;
+};
+
+// A batch for each range.
+class TopicReader final : public Reader {
+ public:
+  TopicReader(Caller& caller, const std::vector<Range>& ranges) : caller_(caller), ranges_(ranges) {}
+
+  Result<const RawBatch*> next() override {
+    if (ranges_.empty()) return nullptr;
+    TRY(caller_.read("fetch from", kTopic));
+    range_ = std::get<KafkaRange>(ranges_.front());
+    ranges_ = ranges_.subspan(1);
+    padded_.clear();
+    batch_ = {};
+    for (std::int64_t offset = range_.begin; offset < range_.end; ++offset)
+      padded_.push_back(caller_.world.partitions[range_.partition][offset].value + std::string(kRecordPadding, '\0'));
+    for (const std::string& value : padded_) batch_.records.emplace_back(value.data(), value.size() - kRecordPadding);
+    return &batch_;
+  }
+
+  Result<Origin> origin(std::size_t record) override {
+    return Origin{.topic = kTopic, .partition = range_.partition, .offset = range_.begin + record};
+  }
+
+ private:
+  Caller& caller_;
+  std::span<const Range> ranges_;
+  KafkaRange range_;
+  std::vector<std::string> padded_;
+  RawBatch batch_;
+};
+
+}  // namespace
+
+void produce(World& world, bool with_deletions) {
+  Chance& chance = world.chance;
+  const int partitions = static_cast<int>(world.partitions.size());
+  for (int left = 1 + chance.below(5); left > 0; --left) {
+    Record record{.id = 1, .key = chance.below(4 * partitions)};
+    for (const auto& partition : world.partitions) record.id += std::ssize(partition);
+    if (with_deletions && chance.one_in(4)) record.kind = Record::Kind::deletion;
+    if (chance.one_in(6)) record.kind = Record::Kind::unreadable;
+    const std::string more = chance.one_in(25) ? text(R"(, "f{}": 1)", record.id) : "";
+    record.value =
+        text(R"({{"id": {}, "k": {}, "n": {}{})", record.id, record.key, chance.one_in(40) ? "0.5" : "1", more);
+    if (with_deletions) record.value += text(R"(, "gone": {})", record.kind == Record::Kind::deletion);
+    if (record.kind != Record::Kind::unreadable) record.value += "}";
+    world.partitions[record.key % partitions].push_back(std::move(record));
+  }
+}
+
+std::unique_ptr<Source> make_topic_source(Caller& caller) { return std::make_unique<TopicSource>(caller); }
+
+std::unique_ptr<Reader> open_topic_reader(Caller& caller, const std::vector<Range>& ranges) {
+  return std::make_unique<TopicReader>(caller, ranges);
+}
+
+}  // namespace freshet::simulation

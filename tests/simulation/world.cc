@@ -1,0 +1,98 @@
+#include "world.h"
+
+#include <cstdio>
+#include <utility>
+
+namespace freshet::simulation {
+
+using namespace std::chrono_literals;
+
+bool World::happens(int one_in, const std::string& event) {
+  if (!chance.one_in(one_in)) return false;
+  ++verdict.events[event];
+  trace("! " + event);
+  return true;
+}
+
+void World::trace(std::string_view line) {
+  verdict.fingerprint = (verdict.fingerprint * 31) + std::hash<std::string_view>()(line);
+  if (settings.traces && verdict.problem.empty())
+    std::puts(text("{:%d %T} {}{}", now, std::string(frozen, '>'), line).c_str());
+}
+
+void World::report(std::string problem) {
+  if (verdict.problem.empty()) verdict.problem = std::move(problem);
+}
+
+void World::land_late_call() {
+  const auto call = late_calls.begin() + chance.below(static_cast<int>(late_calls.size()));
+  const auto land = std::move(*call);
+  late_calls.erase(call);
+  straggles = true;
+  land();
+}
+
+bool Caller::sleep(Duration duration, const std::stop_token& /*stop*/) {
+  world.now += duration;
+  return is_alive();
+}
+
+void Caller::let_others_act() {
+  world.now += 1ms;
+  if (world.happens(world.odds.slow, "slow calls")) world.now += world.chance.pick<Duration>({1s, 1min, 2h});
+  if (!world.late_calls.empty() && world.chance.one_in(40)) world.land_late_call();
+  if (world.chance.one_in(world.odds.outsider)) world.outsider_acts();
+  if (world.frozen == 0 && world.happens(world.odds.freeze, "frozen writers")) {
+    ++world.frozen;
+    world.while_frozen();
+    --world.frozen;
+    was_overtaken = true;
+    world.trace("! thawed");
+  }
+}
+
+Result<void> Caller::read(std::string_view verb, std::string_view what) {
+  if (role == Role::outsider) return {};
+  if (!is_alive()) return fail(Fault::transient, "crashed");
+  let_others_act();
+  world.trace(std::string(verb).append(" ").append(what));
+  if (world.happens(world.odds.failed, "failed calls")) return fail(Fault::transient, "cannot {} {}", verb, what);
+  return {};
+}
+
+Result<void> Caller::write(Write kind, std::string_view what, const std::function<Result<void>()>& apply) {
+  if (role == Role::outsider) return apply();
+  // A crash anywhere between two writes leaves the same behind, so these are all the places for one.
+  if (is_alive())
+    has_crashed_ = world.happens(world.verdict.writes++ == world.settings.crash_at ? 1 : world.odds.crash, "crashes");
+  TRY(read(kind == Write::removal ? "delete" : "write", what));
+  if (world.happens(world.odds.full_disk, "full disks")) world.writes_until_room = 1 + world.chance.below(20);
+  if (kind != Write::removal && world.writes_until_room > 0) {
+    --world.writes_until_room;
+    return fail(Fault::transient, "cannot write {}: No space left on device", what);
+  }
+
+  world.straggles = was_overtaken;
+  // A pointer moves once in many writes, and is where most can go wrong.
+  const auto odds = [&](int usual) { return kind == Write::pointer && usual > 0 ? 1 + (usual / 10) : usual; };
+  if (world.happens(odds(world.odds.duplicated), "duplicated calls")) {
+    std::ignore = apply();
+    let_others_act();
+    world.straggles = was_overtaken;
+    return apply();
+  }
+  if (world.happens(odds(world.odds.unanswered), "unanswered calls")) {
+    std::ignore = apply();
+  } else if (world.happens(odds(world.odds.late), "late calls")) {
+    world.late_calls.emplace_back([&shared = world, apply, line = text("! late: {}", what)] {
+      shared.trace(line);
+      std::ignore = apply();
+    });
+  } else {
+    return apply();
+  }
+  const bool knows = kind != Write::pointer || world.settings.bug == Bug::lost_answer_is_a_failure;
+  return fail(knows ? Fault::transient : Fault::outcome_unknown, "no answer for {}", what);
+}
+
+}  // namespace freshet::simulation

@@ -1,0 +1,118 @@
+// All that outlasts a process, and what can happen to a call on its way there.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <random>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/result.h"
+#include "simulation.h"
+
+namespace freshet::simulation {
+
+// The standard's distributions differ between libraries, so a seed would too.
+class Chance {
+ public:
+  explicit Chance(std::uint64_t seed) : bits_(seed) {}
+  std::uint64_t bits() { return bits_(); }
+  int below(int end) { return static_cast<int>(bits_() % end); }
+  // Never, if `odds` is 0.
+  bool one_in(int odds) { return odds > 0 && below(odds) == 0; }
+  template <class T>
+  T pick(std::initializer_list<T> choices) {
+    return choices.begin()[below(static_cast<int>(choices.size()))];
+  }
+
+ private:
+  std::mt19937_64 bits_;
+};
+
+// Each strikes one in so many of the calls that it can; 0 is never.
+struct Odds {
+  int failed = 0;
+  int slow = 0;
+  int duplicated = 0;
+  int unanswered = 0;
+  int late = 0;
+  int crash = 0;
+  int freeze = 0;
+  int full_disk = 0;
+  int outsider = 0;
+  int lost_task = 0;
+};
+
+struct Object {
+  std::shared_ptr<const std::string> bytes;
+  Time modified;
+};
+
+struct Record {
+  enum class Kind : std::uint8_t { row, deletion, unreadable };
+
+  std::int64_t id = 0;
+  std::int64_t key = 0;  // Each is in one partition only.
+  Kind kind = Kind::row;
+  std::string value;
+};
+
+struct World {
+  explicit World(const Settings& chosen) : settings(chosen), chance(chosen.seed) {}
+
+  // Counts the event if it happens.
+  bool happens(int one_in, const std::string& event);
+  void trace(std::string_view line);
+  void report(std::string problem);
+  void land_late_call();
+
+  const Settings settings;
+  Chance chance;
+  Odds odds;
+  Verdict verdict;
+
+  Time now = std::chrono::sys_days(std::chrono::year(2040) / 1 / 1);
+  std::map<std::string, Object> objects;
+  std::map<std::string, std::string> pointers;  // The catalog: each table's metadata.
+  std::vector<std::vector<Record>> partitions{2};
+  std::vector<std::function<void()>> late_calls;
+  int writes_until_room = 0;
+  int frozen = 0;          // Processes.
+  bool straggles = false;  // The write in hand is late, or of a sync that another process has overtaken.
+
+  std::function<void(const std::string& path, bool by_outsider)> on_object;  // It was written or deleted.
+  std::function<void(const std::string& table)> on_pointer;
+  std::function<void()> while_frozen;
+  std::function<void()> outsider_acts;
+};
+
+// One process's way to the world, and its clock.
+class Caller final : public Clock {
+ public:
+  // Only Freshet's own calls meet faults.
+  enum class Role : std::uint8_t { freshet, outsider };
+  enum class Write : std::uint8_t { object, pointer, removal };
+
+  Caller(World& shared, Role own) : world(shared), role(own) {}
+
+  [[nodiscard]] Time now() const override { return world.now; }
+  bool sleep(Duration duration, const std::stop_token& stop) override;
+
+  Result<void> read(std::string_view verb, std::string_view what);
+  // `apply` may run twice, or after the caller is gone.
+  Result<void> write(Write kind, std::string_view what, const std::function<Result<void>()>& apply);
+
+  // After a crash, every call fails.
+  [[nodiscard]] bool is_alive() const { return !has_crashed_ && world.verdict.problem.empty(); }
+
+  World& world;
+  const Role role;
+  bool was_overtaken = false;  // In this sync.
+
+ private:
+  void let_others_act();
+
+  bool has_crashed_ = false;
+};
+
+}  // namespace freshet::simulation
