@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The conda recipe's build. rattler-build runs it in a copy of the sources, and sets the variables in capitals.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2153,SC2154
 set -euo pipefail
 
 root=$PWD
@@ -10,6 +10,8 @@ source tools/setup.sh
 
 toolchain=$BUILD_PREFIX
 duckdb_include=$FRESHET_CACHE/duckdb
+# Recipes get a pip with no index by default, but conda-forge does not have this header.
+unset PIP_NO_INDEX PIP_NO_BUILD_ISOLATION PIP_NO_DEPENDENCIES
 fetch_duckdb_header "$duckdb_include" "$(duckdb_version)"
 
 # The flags are the project's own, with which it is tested and measured.

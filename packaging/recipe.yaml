@@ -1,4 +1,4 @@
-# The conda package. `./dev package --conda` builds it from this checkout, or from $FRESHET_GIT_URL at $FRESHET_GIT_REV.
+# The conda package. `./dev package --conda` builds it from this checkout, or from $FRESHET_GIT_URL at $FRESHET_GIT_BRANCH.
 context:
   git_url: ${{ env.get("FRESHET_GIT_URL", default="") }}
 
@@ -10,7 +10,7 @@ source:
   - if: git_url
     then:
       git: ${{ git_url }}
-      rev: ${{ env.get("FRESHET_GIT_REV", default="main") }}
+      branch: ${{ env.get("FRESHET_GIT_BRANCH", default="main") }}
     else:
       path: ..
 
@@ -55,7 +55,7 @@ requirements:
     - cli11 2.7.*
     - spdlog 1.17.*
     - gtest 1.18.*
-    # Linked directly, at the versions that those above choose.
+    # Named by CMakeLists.txt, at the versions that those above choose.
     - aws-c-common
     - aws-crt-cpp
     - fmt
