@@ -72,6 +72,16 @@ bool has_commit(const iceberg::TableMetadata& table, const std::string& id) {
          });
 }
 
+// Not finding a snapshot proves nothing, as it may have expired. Its sequence number must be unused, or another's.
+bool rules_out(const iceberg::TableMetadata& table, const iceberg::Snapshot& own) {
+  return table.last_sequence_number < own.sequence_number ||
+         std::ranges::any_of(
+             table.snapshots,
+             [&](const auto& entry) {
+               return entry.second.sequence_number == own.sequence_number && entry.first != own.id;
+             });
+}
+
 // Whether files written for `base` are as good for `now`: only another engine's own snapshots have come between.
 bool can_rebase(const FlowTable& base, const FlowTable& now, const Batch& batch) {
   const iceberg::TableMetadata& before = base.metadata;
@@ -95,7 +105,10 @@ class Committer {
       if (committed) return flow_table_of(lake_, base_.name, *std::move(committed));
       if (committed.error().fault != Fault::conflict) return std::unexpected(committed.error());
 
+      // A client's own retry can collide with its first attempt, so a conflict alone does not say that it failed.
+      const bool was_in_doubt = std::exchange(may_have_landed_, true);
       TRY_ASSIGN(table, load_flow_table(lake_, base_.name));
+      may_have_landed_ = was_in_doubt || !rules_out(table.metadata, *change.snapshot);
       if (has_commit(table.metadata, plan.summary.at(kCommitIdKey))) return table;
       if (!can_rebase(base_, table, batch_)) {
         return fail(Fault::conflict, "another writer has changed {} since this sync began, so this one stops",

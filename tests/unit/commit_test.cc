@@ -135,6 +135,19 @@ TEST_F(Commit, AnotherEnginesSnapshotInBetweenSurvives) {
   EXPECT_EQ(load().checkpoint.commit, 2);
 }
 
+TEST_F(Commit, FilesStayAfterAConflictWithItsOwnAttemptThatHasSinceExpired) {
+  faulty.faults = {[&](const auto& send) {
+    const std::int64_t own = *send().value().current_snapshot_id;
+    const FlowTable later = commit_batch(direct, load(), batch(), false).value();
+    iceberg::TableChange expiry = iceberg::no_change(later.metadata, clock.now());
+    expiry.expired = {own};
+    EXPECT_TRUE(real->commit(later.name, later.metadata, expiry));
+    return send();
+  }};
+  EXPECT_FALSE(commit_batch(lake, load(), batch(), false));
+  EXPECT_EQ(rows(), 3);
+}
+
 TEST_F(Commit, AServiceDoesNotPassOverRecordsThatTheQuarantineStillLacks) {
   struct NoTasks final : Executor {
     [[nodiscard]] int units() const override { return 1; }
