@@ -375,7 +375,7 @@ def test_200_flows_with_a_week_of_history_take_few_and_bounded_requests(console,
             button(page, "7d").click()
         assert 100 <= len(history.value.json()["times"]) <= 300
         expect(region(page, "Lag per partition")).to_contain_text("The highest 8 of 12")
-        expect(region(page, "Cluster utilization")).to_contain_text("This flow")
+        expect(region(page, "Cluster utilization")).to_contain_text(re.compile("This flow.*Crashes [67]"))
         expect(page.locator(".charts canvas")).to_have_count(7)
 
         box = region(page, "Sync duration").locator(".u-over").bounding_box()

@@ -21,10 +21,10 @@ install_packages() {
   npm ci --prefix "$1" --cache "$FRESHET_CACHE/npm" --include=dev --no-audit --no-fund --loglevel=error
 }
 
-packages=$FRESHET_CACHE/console-$(digest package-lock.json)
-install_once "$packages" install_packages "$packages"
+modules=$FRESHET_CACHE/console-$(digest package-lock.json)
+install_once "$modules" install_packages "$modules"
 # A real folder is someone's own `npm install`.
-[ -d node_modules ] && [ ! -L node_modules ] || ln -sfn "$packages/node_modules" node_modules
+[ -d node_modules ] && [ ! -L node_modules ] || ln -sfn "$modules/node_modules" node_modules
 export PATH=$PWD/node_modules/.bin:$PATH
 
 write_types() { openapi-typescript ../src/server/openapi.yaml --output src/api/schema.d.ts >/dev/null; }

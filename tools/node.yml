@@ -1,4 +1,4 @@
-# Runs kinesalite and Azurite, for tests only. Installed when `node` or `npm` is not on PATH.
+# Builds the console, and runs kinesalite and Azurite for tests. Installed when PATH has no Node that will do.
 channels: [conda-forge]
 dependencies:
   - nodejs=22

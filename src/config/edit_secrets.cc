@@ -3,29 +3,38 @@
 #include <algorithm>
 #include <ranges>
 
+#include "config/edit.h"
 #include "config/edit_outline.h"
 
 namespace freshet::config {
 namespace {
 
 struct Scalar {
-  std::string keys;  // On the way to it.
+  KeyPath keys;  // On the way to it. A list's item has an empty one.
   Outline value;
 
-  // Not a column of that name.
-  [[nodiscard]] bool is_secret() const { return keys.ends_with("\nhash\nsecret"); }
-  [[nodiscard]] std::pair<std::string, std::string> use() const { return {is_secret() ? "" : keys, value.text}; }
+  // Only there: under `columns`, the same last keys name a type, which an error would repeat.
+  [[nodiscard]] bool is_secret() const {
+    return keys.size() == 6 && keys == KeyPath{"transform", "", "mask", keys[3], "hash", "secret"};
+  }
+  [[nodiscard]] std::pair<KeyPath, std::string> use() const {
+    return {is_secret() ? KeyPath{"secret"} : keys, value.text};
+  }
 };
 
-void collect(const Outline& value, const std::string& keys, std::vector<Scalar>& scalars) {
+void collect(const Outline& value, const KeyPath& keys, std::vector<Scalar>& scalars) {
   if (value.form == Node::Form::scalar) scalars.push_back({keys, value});
-  for (const Outline& item : value.items) collect(item, keys + "\n" + item.key, scalars);
+  for (const Outline& item : value.items) {
+    KeyPath further = keys;
+    further.push_back(item.key);
+    collect(item, further, scalars);
+  }
 }
 
 Result<std::vector<Scalar>> scalars_of(const std::string& yaml) {
   TRY_ASSIGN(const Outline root, outline(yaml));
   std::vector<Scalar> scalars;
-  collect(root, "", scalars);
+  collect(root, {}, scalars);
   return scalars;
 }
 
@@ -41,6 +50,8 @@ Result<std::vector<Scalar>> literal_secrets(const std::string& flow) {
 }
 
 std::string placeholder(std::size_t index) { return text("<hidden {}>", index + 1); }
+
+bool is_placeholder(const Outline& value) { return value.text.starts_with("<hidden "); }
 
 bool names_a_variable(std::string_view written) {
   for (std::size_t open = written.find("${"); open != std::string_view::npos; open = written.find("${", open + 1)) {
@@ -64,9 +75,12 @@ Result<std::string> hide_secrets(const std::string& flow) {
 Result<std::string> restore_secrets(const std::string& draft, const std::string& original) {
   TRY_ASSIGN(const std::vector<Scalar> known, literal_secrets(original));
   TRY_ASSIGN(const std::vector<Scalar> written, literal_secrets(draft));
+  TRY_ASSIGN(const std::vector<Scalar> all, scalars_of(draft));
+  if (std::ranges::any_of(all, [](const Scalar& each) { return each.value.is_alias && is_placeholder(each.value); }))
+    return invalid("a hidden secret cannot be used again through a YAML alias");
   std::string restored = draft;
   for (const auto& [keys, value] : std::views::reverse(written)) {
-    if (!value.text.starts_with("<hidden ")) continue;
+    if (!is_placeholder(value)) continue;
     std::size_t index = 0;
     while (index < known.size() && placeholder(index) != value.text) ++index;
     if (index == known.size()) return invalid("{} stands for no secret of this flow; write the secret", value.text);
@@ -79,7 +93,7 @@ Result<void> check_variables(const std::string& draft, const std::string& projec
   TRY_ASSIGN(const Outline root, outline(project));
   std::vector<Scalar> known;
   if (const Outline* flows = root.find("flows")) {
-    for (const Outline& flow : flows->items) collect(flow, "", known);
+    for (const Outline& flow : flows->items) collect(flow, {}, known);
   }
   TRY_ASSIGN(const std::vector<Scalar> scalars, scalars_of(draft));
   for (const Scalar& each : scalars) {

@@ -14,7 +14,7 @@ def many_flows(pipelines):
     flows = {}
     for number in range(pipelines):
         raw, clean, users, totals = (f"{name}_{number:02}" for name in ("raw", "clean", "users", "totals"))
-        flows[raw] = {"from": {"files": f"./inbox/{number}"}, "to": {"table": f"shop.{raw}"}}
+        flows[raw] = {"from": {"files": "./inbox"}, "to": {"table": f"shop.{raw}"}}
         flows[clean] = {"from": {"flow": raw}, "to": {"table": f"shop.{clean}"}}
         flows[users] = {
             "from": {"flow": raw},
@@ -49,8 +49,10 @@ def add_week(project, flows):
     """Every flow has been busy all week, more by day than by night."""
     per_day = 86400 // STEP_SECONDS
     loads = [round(1 + 0.6 * math.sin(2 * math.pi * step / per_day), 3) for step in range(per_day)]
-    days = dict.fromkeys((f"flow:{flow}" for flow in flows), list(map(flow_sample, loads)))
+    usual = list(map(flow_sample, loads))
+    days = {f"flow:{flow}": usual for flow in flows}
     days["cluster:default"] = [cluster_sample(load, flows) for load in loads]
+    days["cluster:default"][100] = json.dumps({"counts": {"crashes": 1}})
     days["coordinator"] = [sample({"seconds": 1}, {})] * per_day
     now = int(time.time()) // STEP_SECONDS
     rows = (
@@ -60,3 +62,5 @@ def add_week(project, flows):
     )
     with contextlib.closing(sqlite3.connect(project.folder / ".freshet/control.db")) as database, database:
         database.executemany("INSERT INTO freshet_log VALUES ('coarse', ?, ?, ?)", rows)
+        known = json.dumps({"first_seen": "2020-01-01T00:00:00Z"})
+        database.executemany("INSERT INTO freshet_state VALUES ('flow', ?, ?)", [(flow, known) for flow in flows])

@@ -71,7 +71,8 @@ TEST(Edit, AFlowGoesOutAndComesBackWithItsComments) {
 }
 
 TEST(Edit, RemovesAnEntry) {
-  EXPECT_EQ(shown(without(kProject, {"flows", "events", "every"})), project_with("    every: 1m   # often enough\n", ""));
+  EXPECT_EQ(shown(without(kProject, {"flows", "events", "every"})),
+            project_with("    every: 1m   # often enough\n", ""));
   EXPECT_EQ(shown(without(kProject, {"clusters", "default", "max_units"})), project_with("max_units: 4, ", ""));
   EXPECT_EQ(shown(without(kProject, {"clusters", "default", "scaling"})), project_with(", scaling: none", ""));
   EXPECT_TRUE(shown(without(kProject, {"flows", "events"})).contains("flows:\n\n  # Orders come second.\n"));
@@ -95,12 +96,18 @@ TEST(Edit, RefusesWhatWouldChangeAnotherValue) {
   EXPECT_EQ(shown(with_value(shared, {"c"}, "2")), "a: &same {every: 1m}\nb: *same\nc: 2\n");
 }
 
+std::string masking(std::string_view secret) {
+  return text("transform:\n- mask: {{a: {{hash: {{secret: {}}}}}}}\n", secret);
+}
+
 TEST(Edit, SecretsAreHiddenAndComeBackOnlyAsSecrets) {
-  const std::string flow = "a: {hash: {secret: 'pepper, salt'}}\nb:\n  hash:\n    secret: ${KEY}\n";
-  EXPECT_EQ(shown(hide_secrets(flow)), "a: {hash: {secret: <hidden 1>}}\nb:\n  hash:\n    secret: ${KEY}\n");
-  EXPECT_EQ(shown(restore_secrets("c: {hash: {secret: <hidden 1>}}\nderive: {secret: <hidden 1>}", flow)),
-            "c: {hash: {secret: \"pepper, salt\"}}\nderive: {secret: <hidden 1>}");
-  EXPECT_FALSE(restore_secrets("c: {hash: {secret: <hidden 2>}}", flow));
+  const std::string flow = masking("'pepper, salt'");
+  EXPECT_EQ(shown(hide_secrets(flow)), masking("<hidden 1>"));
+  EXPECT_EQ(shown(hide_secrets(masking("'${KEY}'"))), masking("'${KEY}'"));
+  const std::string elsewhere = "columns: {hash: {secret: <hidden 1>}}";
+  EXPECT_EQ(shown(restore_secrets(masking("<hidden 1>") + elsewhere, flow)), masking(R"("pepper, salt")") + elsewhere);
+  EXPECT_FALSE(restore_secrets(masking("<hidden 2>"), flow));
+  EXPECT_FALSE(restore_secrets(masking("&again <hidden 1>") + "- derive: {b: *again}", flow));
 }
 
 TEST(Edit, ADraftReadsOnlyTheVariablesThatFlowsReadInTheSamePlace) {

@@ -72,7 +72,8 @@ export function layOut(wiring: Wiring, runsDown: boolean): Layout {
     }
     layout.width = Math.max(layout.width, origin.x + size.width);
     layout.height = Math.max(layout.height, origin.y + size.height);
-    origin = { x: origin.x + size.width + GAP, y: origin.y };
+    // Further apart than its own flows are, or it would seem to feed the next.
+    origin = { x: origin.x + size.width + (part.length > 1 ? 4 * GAP : GAP), y: origin.y };
   }
   return layout;
 }

@@ -11,6 +11,7 @@ interface Props {
 
 const open = (dialog: HTMLDialogElement | null) => {
   dialog?.showModal();
+  dialog?.querySelector<HTMLElement>("[data-first=true]")?.focus();
 };
 
 /** Open for as long as it is rendered. The browser keeps the focus inside, and gives it back on close(). */
@@ -49,7 +50,11 @@ export const FormDialog = ({ label, verb, isDangerous, action, onClose, children
       {children}
       <Failure error={action.error} />
       <div className="row end">
-        <button type="button" onClick={(event) => event.currentTarget.closest("dialog")?.close()}>
+        <button
+          type="button"
+          data-first={isDangerous}
+          onClick={(event) => event.currentTarget.closest("dialog")?.close()}
+        >
           Cancel
         </button>
         <button className={isDangerous ? "danger" : "primary"} disabled={action.isPending}>
