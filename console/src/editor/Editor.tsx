@@ -50,6 +50,7 @@ function Editor({ name, stored }: { name: string; stored: Draft }) {
   // A draft keeps the version that it began from, so that the server can refuse to overwrite another's change.
   const [edited, setEdited] = useState(drafts.get(key));
   const draft = edited ?? stored;
+  const isUnapplied = edited !== undefined || stored.version === null;
   function keep(next: Draft | undefined) {
     if (next) drafts.set(key, next);
     else drafts.delete(key);
@@ -90,13 +91,17 @@ function Editor({ name, stored }: { name: string; stored: Draft }) {
       )}
       {button("check", "Check")}
       {button("preview", "Preview")}
-      {button("apply", "Apply", edited !== undefined || stored.version === null)}
+      {button("apply", "Apply", isUnapplied)}
     </>
   );
   return (
     <div className="beside">
       <div className="stack">
-        <Card title="Definition" note={edited ? "Not applied yet" : "In freshet.yaml"} actions={actions}>
+        <Card
+          title="Definition"
+          note={name === "" ? "It needs a name first" : isUnapplied ? "Not applied yet" : "In freshet.yaml"}
+          actions={actions}
+        >
           <CodeArea
             label="Definition of the flow"
             value={draft.text}

@@ -26,8 +26,11 @@ const CAUSES: Record<Schemas["Cause"], string> = {
   table_service: "A table service is taking long",
 };
 
-export const causeInASentence = (cause: Schemas["Cause"]) =>
-  CAUSES[cause].replace(/^./, (first) => first.toLowerCase());
+const causeOf = ({ cause, connection }: Schemas["Diagnosis"]) =>
+  cause === "connection" && connection === null ? "The source cannot be reached" : CAUSES[cause];
+
+export const causeInASentence = (why: Schemas["Diagnosis"]) =>
+  causeOf(why).replace(/^./, (first) => first.toLowerCase());
 
 /** A stream knows its records, and a folder its bytes. */
 export const pending = ({ from, pending: { records, bytes: size } }: Flow) =>
@@ -37,8 +40,7 @@ function Explanation({ flow, why }: { flow: Flow; why: Schemas["Diagnosis"] }) {
   const hasStopped = ["paused", "connection", "errors"].includes(why.cause);
   // The flow's own last error has its place below.
   const evidence = why.evidence.filter((fact) => fact !== `the last error: ${flow.last_error ?? ""}`);
-  const title =
-    why.origin === flow.name ? CAUSES[why.cause] : `Held up by ${why.origin}: ${causeInASentence(why.cause)}`;
+  const title = why.origin === flow.name ? causeOf(why) : `Held up by ${why.origin}: ${causeInASentence(why)}`;
   return (
     <Notice tone={flow.status === "running" ? "warn" : STATUSES[flow.status].tone} title={title}>
       {why.path.length > 1 && (

@@ -30,7 +30,7 @@ export function Attention({ flows, diagnoses }: { flows: Flow[]; diagnoses: Sche
             <Icon />
             <div>
               <strong>
-                {flow.name}: {causeInASentence(why.cause)}
+                {flow.name}: {causeInASentence(why)}
               </strong>
               {held.length > 0 && <span className="note"> · holds up {counted(held.length, "other flow")}</span>}
             </div>

@@ -32,7 +32,7 @@ export const SignIn = ({ isForLookups }: { isForLookups: boolean }) => (
         </Notice>
       )}
       <button className="primary">Sign in</button>
-      <p className="note">A read token shows everything. An admin token can also change flows.</p>
+      <p className="note">With a read token you can look. With an admin token you can also make changes.</p>
     </form>
   </main>
 );
