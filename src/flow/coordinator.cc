@@ -54,7 +54,7 @@ class Coordinator::Runners {
   std::mutex passing;  // For a flow that is not in the project.
 
  private:
-  void wake_downstream(const std::string& flow) {
+  void wake_downstream(const std::string& flow) const {
     for (const std::string& name : common.watermarks.downstream_of(flow)) {
       if (const auto runner = find(name)) (*runner)->wake();
     }
