@@ -79,7 +79,9 @@ Result<std::shared_ptr<const OpenLookup>> Lookups::open(const std::shared_ptr<co
   const std::scoped_lock lock(mutex_);
   std::erase_if(open_, [&](const auto& entry) { return entry.first == flow || entry.second->definition.expired(); });
   if (!rows) return std::unexpected(rows.error());
-  return open_[flow] = std::make_shared<OpenLookup>(definition, *std::move(rows), Json(*as_of));
+  auto opened = std::make_shared<OpenLookup>(OpenLookup{definition, *std::move(rows), Json(*as_of)});
+  open_[flow] = opened;
+  return opened;
 }
 
 void add_lookup_routes(Router& router, ProjectService& service) {

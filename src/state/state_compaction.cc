@@ -12,7 +12,7 @@ namespace {
 // A key's newest row stays. That it has none need only be said while an older segment may have one.
 Result<void> merge_rows(SegmentFiles& files, std::span<const StateSegment> segments, bool is_oldest,
                         const std::function<bool()>& goes_on, KeyFileWriter& into) {
-  constexpr std::int64_t kKeysAtOnce = 256 * 1024;
+  constexpr std::int64_t kKeysAtOnce = 250'000;
   std::vector<KeyFile> newest_first;
   std::int64_t entries = 0;
   for (const StateSegment& segment : segments | std::views::reverse) {

@@ -236,7 +236,8 @@ class Evaluation {
   }
 
   Result<void> take(Stretch own, std::size_t file, const StateEntry& entry) {
-    for (std::size_t probe = own.end; probe-- > own.begin && entry.slice <= probes_[probe].slice;) {
+    for (std::size_t end = own.end; end > own.begin && entry.slice <= probes_[end - 1].slice; --end) {
+      const std::size_t probe = end - 1;
       if (entry.pane > probes_[probe].cutoff) {
         is_live_[probe] = true;
         TRY(gathering_.add(file, static_cast<std::int64_t>(probe), entry.state));
