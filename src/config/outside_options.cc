@@ -20,9 +20,11 @@ Result<Wanted> connection_of(const Context& context, const Node& to) {
 Result<OutsideTarget> file_target(const Context& context, const Node& to, const Target& target) {
   FileTarget files = target.files;
   TRY_ASSIGN(files.path, context.resolve_location(files.path));
-  if (files.path == context.lake || files.path.starts_with(context.lake + "/")) return invalid("this is inside the lake; choose another folder");
+  if (files.path == context.lake || files.path.starts_with(context.lake + "/"))
+    return invalid("this is inside the lake; choose another folder");
   const Node* named = to.find("connection");
-  TRY_ASSIGN(const Connection connection, named != nullptr ? connection_name_reader(context).read(*named) : Connection{});
+  TRY_ASSIGN(const Connection connection,
+             named != nullptr ? connection_name_reader(context).read(*named) : Connection{});
   TRY_ASSIGN(files.connection, connection_for(context, files.path, connection));
   return files;
 }
@@ -52,18 +54,33 @@ TableName own_table(const std::string& written) {
 std::vector<Key<Target>> outside_keys() {
   using T = Target;
   const auto ignore = [](T&, const auto&) {};
-  auto lookup = object<T>("Lookup", {key<T>("key", column_names(), [](T& own, std::vector<std::string> names) { own.merging.key = std::move(names); },
-                                            "The aggregate's groups, in the order in which keys are given.").required()});
+  auto lookup = object<T>(
+      "Lookup",
+      {key<T>(
+           "key", column_names(), [](T& own, std::vector<std::string> names) { own.merging.key = std::move(names); },
+           "The aggregate's groups, in the order in which keys are given.")
+           .required()});
   return {
-      key<T>("lookup", std::move(lookup), [](T& into, const T& own) { into.merging.key = own.merging.key; }, "Keeps the aggregate for joins, `freshet lookup` and the API."),
+      key<T>(
+          "lookup", std::move(lookup), [](T& into, const T& own) { into.merging.key = own.merging.key; },
+          "Keeps the aggregate for joins, `freshet lookup` and the API."),
       key<T>("postgres", words("table"), ignore, "Delivers to this table, which is made if it is missing."),
       key<T>("kafka", words("topic"), ignore, "Delivers to this topic, as JSON."),
-      key<T>("files", words("path"), [](T& into, std::string path) { into.files.path = std::move(path); }, "Delivers a file for each commit to this folder: local, `s3://`, `gs://` or `abfs://`."),
-      key<T>("connection", words("name"), ignore, "Of the outside target. It can be left out when there is only one of its type."),
-      key<T>("format", choice<FileTarget::Format>({"parquet", "csv", "jsonl"}), [](T& into, FileTarget::Format format) { into.files.format = format; }, "Of `files`.").otherwise("parquet"),
-      key<T>("escape_formulas", boolean(), [](T& into, bool escapes) { into.files.escapes_formulas = escapes; },
-             "In CSV, text that a spreadsheet would run as a formula gets a leading `'`.").otherwise("true"),
-      key<T>("mode", one_of({"upsert", "append"}), ignore, "An aggregate keeps one row for each group, or adds one for each group and slice. Default: `upsert`."),
+      key<T>(
+          "files", words("path"), [](T& into, std::string path) { into.files.path = std::move(path); },
+          "Delivers a file for each commit to this folder: local, `s3://`, `gs://` or `abfs://`."),
+      key<T>("connection", words("name"), ignore,
+             "Of the outside target. It can be left out when there is only one of its type."),
+      key<T>(
+          "format", choice<FileTarget::Format>({"parquet", "csv", "jsonl"}),
+          [](T& into, FileTarget::Format format) { into.files.format = format; }, "Of `files`.")
+          .otherwise("parquet"),
+      key<T>(
+          "escape_formulas", boolean(), [](T& into, bool escapes) { into.files.escapes_formulas = escapes; },
+          "In CSV, text that a spreadsheet would run as a formula gets a leading `'`.")
+          .otherwise("true"),
+      key<T>("mode", one_of({"upsert", "append"}), ignore,
+             "An aggregate keeps one row for each group, or adds one for each group and slice. Default: `upsert`."),
   };
 }
 
@@ -72,11 +89,14 @@ Result<void> settle_outside(const Context& context, const Node& to, const std::s
   for (const char* option : {"lookup", "postgres", "kafka", "files"}) {
     const Node* given = to.find(option);
     if (given != nullptr && kind != nullptr)
-      return invalid_at(given->key.place, "a flow has one target; for a second, add a flow that reads this one's table");
+      return invalid_at(given->key.place,
+                        "a flow has one target; for a second, add a flow that reads this one's table");
     if (given != nullptr) kind = given;
   }
   const bool is_outside = kind != nullptr && kind->key.text != "lookup";
-  for (const auto& [option, is_meant] : {std::pair("connection", is_outside), std::pair("format", to.find("files") != nullptr), std::pair("key", is_outside || kind == nullptr)}) {
+  for (const auto& [option, is_meant] :
+       {std::pair("connection", is_outside), std::pair("format", to.find("files") != nullptr),
+        std::pair("key", is_outside || kind == nullptr)}) {
     if (const Node* given = to.find(option); given != nullptr && !is_meant)
       return invalid_at(given->key.place, "`{}` does not go with this kind of target", option);
   }
@@ -84,10 +104,13 @@ Result<void> settle_outside(const Context& context, const Node& to, const std::s
     TRY_ASSIGN(target.outside, at(kind->place, outside_target(context, to, *kind, target)));
   }
   if (const Node* table = to.find("table")) {
-    return target.table.space != kOwnNamespace || kind == nullptr ? Result<void>() : invalid_at(table->place, "the namespace {} is Freshet's own", kOwnNamespace);
+    return target.table.space != kOwnNamespace || kind == nullptr
+               ? Result<void>()
+               : invalid_at(table->place, "the namespace {} is Freshet's own", kOwnNamespace);
   }
   if (kind == nullptr)
-    return invalid_at(to.key.place, "the key 'table' is missing; other targets are `lookup`, `postgres`, `kafka` and `files`");
+    return invalid_at(to.key.place,
+                      "the key 'table' is missing; other targets are `lookup`, `postgres`, `kafka` and `files`");
   // An outside target's is named after that, so that renaming the flow does not deliver everything again.
   target.table = own_table(is_outside ? text("{}_{}", kind->key.text, kind->text) : flow);
   return {};

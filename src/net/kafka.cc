@@ -5,7 +5,8 @@
 namespace freshet {
 
 Result<KafkaHandle> open_kafka(rd_kafka_type_t type, const std::map<std::string, std::string>& properties, void* owner,
-                               void (*on_log)(const rd_kafka_t*, int level, const char* facility, const char* message)) {
+                               void (*on_log)(const rd_kafka_t*, int level, const char* facility,
+                                              const char* message)) {
   std::array<char, 512> reason{};
   Handle<rd_kafka_conf_t, rd_kafka_conf_destroy> settings(rd_kafka_conf_new());
   for (const auto& [name, value] : properties) {

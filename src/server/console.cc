@@ -4,7 +4,8 @@
 
 // The archive that tools/console.sh packs.
 asm(".pushsection .rodata\n"
-    "freshet_console_start: .incbin \"" FRESHET_CONSOLE "\"\n"
+    "freshet_console_start: .incbin \"" FRESHET_CONSOLE
+    "\"\n"
     "freshet_console_end:\n"
     ".popsection");
 extern "C" [[gnu::visibility("hidden")]] const char freshet_console_start;

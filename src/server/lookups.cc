@@ -86,14 +86,16 @@ Result<std::shared_ptr<const OpenLookup>> Lookups::open(const std::shared_ptr<co
 
 void add_lookup_routes(Router& router, ProjectService& service) {
   service.lookups().start_serving();
-  for (const auto& [method, answer] : {std::pair("GET", &one_row), std::pair("POST", &many_rows)}) {
+  const auto add = [&](const char* method, decltype(&one_row) answer) {
     router.add(method, "/api/v1/lookups/:name", Role::lookup,
                [&service, answer](const Request& request) -> Result<Reply> {
                  TRY_ASSIGN(const auto lookup, service.lookups().get(service.definition(), request["name"]));
                  return lookup ? answer(*lookup, request)
                                : refusal(404, text("there is no lookup '{}'", excerpt(request["name"])));
                });
-  }
+  };
+  add("GET", one_row);
+  add("POST", many_rows);
 }
 
 }  // namespace freshet

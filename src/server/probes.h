@@ -44,7 +44,7 @@ class Probes {
     Measure measure;
     std::string definition;
     Duration cost{};
-std::optional<Time> unanswered_since;
+    std::optional<Time> unanswered_since;
     std::int64_t read = 0;  // By this coordinator, when it was asked.
     Errand errand;
   };

@@ -32,7 +32,9 @@ Result<std::string> csv_lines(const arrow::RecordBatch& rows, bool escapes_formu
     TRY_ASSIGN(const ArrayPtr texts, is_binary ? to_json_text(*values) : conform(values, arrow::utf8()));
     for (std::size_t row = 0; auto value : dynamic_cast<const arrow::StringArray&>(*texts)) {
       if (is_binary && value) value = value->substr(1, value->size() - 2);
-      lines[row++].append(index > 0 ? "," : "").append(csv_text(value, escapes_formulas && values->type_id() == arrow::Type::STRING));
+      lines[row++]
+          .append(index > 0 ? "," : "")
+          .append(csv_text(value, escapes_formulas && values->type_id() == arrow::Type::STRING));
     }
   }
   return lines.empty() ? "" : join(lines, "\n") + "\n";
@@ -41,7 +43,11 @@ Result<std::string> csv_lines(const arrow::RecordBatch& rows, bool escapes_formu
 class Delivery {
  public:
   Delivery(const FileTarget& target, const Changes& changes, std::string path)
-      : target_(target), changes_(changes), store_(store_for(target.connection)), path_(std::move(path)), columns_(changes.columns) {
+      : target_(target),
+        changes_(changes),
+        store_(store_for(target.connection)),
+        path_(std::move(path)),
+        columns_(changes.columns) {
     if (changes.is_keyed) columns_.push_back({.name = kDeletedColumn, .kind = Kind::boolean, .id = INT32_MAX / 2});
   }
 
@@ -57,12 +63,15 @@ class Delivery {
   Result<void> write(const BatchPtr& given, bool are_deleted) {
     TRY_ASSIGN(BatchPtr rows, conform(*given, to_arrow(columns_)));
     if (const int last = rows->num_columns() - 1; changes_.is_keyed) {
-      TRY_ASSIGN(const ArrayPtr flags, checked(arrow::MakeArrayFromScalar(arrow::BooleanScalar(are_deleted), rows->num_rows())));
+      TRY_ASSIGN(const ArrayPtr flags,
+                 checked(arrow::MakeArrayFromScalar(arrow::BooleanScalar(are_deleted), rows->num_rows())));
       TRY_ASSIGN(rows, checked(rows->SetColumn(last, rows->schema()->field(last), flags)));
     }
     if (!parquet_ && !object_) TRY(open(*rows));
     if (parquet_) return parquet_->append(*rows);
-    TRY_ASSIGN(const std::string lines, target_.format == FileTarget::Format::csv ? csv_lines(*rows, target_.escapes_formulas) : json_lines(*rows));
+    TRY_ASSIGN(const std::string lines, target_.format == FileTarget::Format::csv
+                                            ? csv_lines(*rows, target_.escapes_formulas)
+                                            : json_lines(*rows));
     return object_->write(lines);
   }
 
@@ -91,7 +100,10 @@ class Delivery {
 
 Result<void> deliver(const FileTarget& target, const Changes& changes, std::set<std::string>& /*warnings*/) {
   constexpr std::array kEndings{"parquet", "csv", "jsonl"};
-  return Delivery(target, changes, text("{}/{}-{:012}.{}", target.path, changes.flow_id, changes.commit, kEndings.at(std::to_underlying(target.format)))).run();
+  return Delivery(target, changes,
+                  text("{}/{}-{:012}.{}", target.path, changes.flow_id, changes.commit,
+                       kEndings.at(std::to_underlying(target.format))))
+      .run();
 }
 
 }  // namespace freshet

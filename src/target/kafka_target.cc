@@ -70,9 +70,12 @@ class Delivery {
     for (int attempt = 0;; ++attempt) {
       Handle<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> found;
       TRY(checked(rd_kafka_metadata(producer_.get(), 0, topic_.get(), std::out_ptr(found), kTimeoutMillis)));
-      const rd_kafka_resp_err_t code = found->topic_cnt > 0 ? found->topics->err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+      const rd_kafka_resp_err_t code =
+          found->topic_cnt > 0 ? found->topics->err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
       if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return {};
-      if (attempt == 10) return code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ? failure("there is no such topic; create it") : checked(code);
+      if (attempt == 10)
+        return code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ? failure("there is no such topic; create it")
+                                                               : checked(code);
       rd_kafka_poll(producer_.get(), 100);
     }
   }
@@ -96,8 +99,10 @@ class Delivery {
                               value.size(), key.data(), key.size(), nullptr) != 0) {
         const rd_kafka_resp_err_t code = rd_kafka_last_error();
         if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
-          return invalid("a row of {} is too large for Kafka; raise `message.max.bytes` in the connection's `properties`, and the topic's own limit",
-                         format_size(std::ssize(value)));
+          return invalid(
+              "a row of {} is too large for Kafka; raise `message.max.bytes` in the connection's `properties`, and the "
+              "topic's own limit",
+              format_size(std::ssize(value)));
         }
         if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) return checked(code);
         rd_kafka_poll(producer_.get(), 20);

@@ -37,7 +37,8 @@ bool is_too_narrow(const std::string& type, const Field& field) {
 
 class Delivery {
  public:
-  Delivery(PostgresSession& session, const PostgresTarget& target, const Changes& changes, std::set<std::string>& warnings)
+  Delivery(PostgresSession& session, const PostgresTarget& target, const Changes& changes,
+           std::set<std::string>& warnings)
       : session_(session),
         changes_(changes),
         warnings_(warnings),
@@ -47,14 +48,16 @@ class Delivery {
         entry_(text("{}, {}", sql_string(changes.flow_id), sql_string(target.table))) {}
 
   Result<void> run() {
-    TRY(session_.run("SET lock_timeout = '20s'; SET idle_in_transaction_session_timeout = '5min'; SET TimeZone = 'UTC'; "
-                     "SET standard_conforming_strings = on"));
+    TRY(session_.run(
+        "SET lock_timeout = '20s'; SET idle_in_transaction_session_timeout = '5min'; SET TimeZone = 'UTC'; "
+        "SET standard_conforming_strings = on"));
     TRY(make_ledger());
     // This locks the entry, so of two deliveries of one commit the second finds the first's.
     TRY_ASSIGN(const auto claimed,
-               session_.run(text("BEGIN; INSERT INTO {0} AS own VALUES ({1}, {2}, now()) ON CONFLICT (flow_id, target) DO UPDATE "
-                                 "SET last_commit = {2}, delivered_at = now() WHERE own.last_commit < {2}",
-                                 ledger_, entry_, changes_.commit)));
+               session_.run(text(
+                   "BEGIN; INSERT INTO {0} AS own VALUES ({1}, {2}, now()) ON CONFLICT (flow_id, target) DO UPDATE "
+                   "SET last_commit = {2}, delivered_at = now() WHERE own.last_commit < {2}",
+                   ledger_, entry_, changes_.commit)));
     if (claimed.changed == 0) return {};
     TRY(fit_table());
     TRY(changes_.is_keyed ? upsert() : changes_.read([&](const BatchPtr& rows, bool) { return copy(table_, *rows); }));
@@ -68,22 +71,28 @@ class Delivery {
     TRY_ASSIGN(const auto found, session_.run(text("SELECT to_regclass({})", sql_string(ledger_))));
     if (found.rows.at(0).at(0)) return {};
     const std::string space = schema_.substr(0, schema_.size() - 1);
-    TRY_ASSIGN(const auto known, session_.run(text("BEGIN; SELECT pg_advisory_xact_lock(hashtext('freshet')), to_regnamespace({})",
-                                                   sql_string(space.empty() ? "pg_catalog" : space))));
+    TRY_ASSIGN(const auto known,
+               session_.run(text("BEGIN; SELECT pg_advisory_xact_lock(hashtext('freshet')), to_regnamespace({})",
+                                 sql_string(space.empty() ? "pg_catalog" : space))));
     if (!known.rows.at(0).at(1)) TRY(session_.run("CREATE SCHEMA IF NOT EXISTS " + space));
-    TRY(session_.run(text("CREATE TABLE IF NOT EXISTS {} (flow_id text, target text, last_commit bigint NOT NULL, "
-                          "delivered_at timestamptz NOT NULL, PRIMARY KEY (flow_id, target)); COMMIT", ledger_)));
+    TRY(
+        session_.run(text("CREATE TABLE IF NOT EXISTS {} (flow_id text, target text, last_commit bigint NOT NULL, "
+                          "delivered_at timestamptz NOT NULL, PRIMARY KEY (flow_id, target)); COMMIT",
+                          ledger_)));
     return {};
   }
 
   Result<void> fit_table() {
-    TRY_ASSIGN(const auto known, session_.run(text("SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE "
-                                                   "attrelid = to_regclass({}) AND attnum > 0 AND NOT attisdropped", sql_string(table_))));
+    TRY_ASSIGN(const auto known,
+               session_.run(text("SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE "
+                                 "attrelid = to_regclass({}) AND attnum > 0 AND NOT attisdropped",
+                                 sql_string(table_))));
     std::vector<std::string> changes;
     for (const Field& field : changes_.columns) {
       if (field.name.size() > kLongestName)
         return invalid("PostgreSQL would cut the name '{}' to {} bytes; `rename` it", field.name, kLongestName);
-      const auto column = std::ranges::find_if(known.rows, [&](const auto& row) { return same_name(*row[0], field.name); });
+      const auto column =
+          std::ranges::find_if(known.rows, [&](const auto& row) { return same_name(*row[0], field.name); });
       const std::string& name = names_[field.name] = sql_name(column != known.rows.end() ? *(*column)[0] : field.name);
       if (column == known.rows.end()) {
         changes.push_back(text("{}{} {}", known.rows.empty() ? "" : "ADD COLUMN ", name, type_of(field)));
@@ -92,7 +101,8 @@ class Delivery {
       }
     }
     if (changes.empty()) return {};
-    if (known.rows.empty() && !changes_.key.empty()) changes.push_back(text("UNIQUE ({})", each(changes_.key, "{0}", ", ")));
+    if (known.rows.empty() && !changes_.key.empty())
+      changes.push_back(text("UNIQUE ({})", each(changes_.key, "{0}", ", ")));
     TRY(session_.run(known.rows.empty() ? text("CREATE TABLE {} ({})", table_, join(changes, ", "))
                                         : text("ALTER TABLE {} {}", table_, join(changes, ", "))));
     return {};
@@ -102,7 +112,8 @@ class Delivery {
   Result<void> upsert() {
     const std::string all = each(changes_.columns, "{0}", ", ");
     for (const char* stage : {"gone", "new"})
-      TRY(session_.run(text("CREATE TEMP TABLE _freshet_{} ON COMMIT DROP AS SELECT {} FROM {} WITH NO DATA", stage, all, table_)));
+      TRY(session_.run(
+          text("CREATE TEMP TABLE _freshet_{} ON COMMIT DROP AS SELECT {} FROM {} WITH NO DATA", stage, all, table_)));
     bool has_null_keys = false;
     TRY(changes_.read([&](const BatchPtr& rows, bool are_deleted) {
       for (const Field& part : changes_.key) has_null_keys |= rows->GetColumnByName(part.name)->null_count() > 0;
@@ -115,23 +126,25 @@ class Delivery {
     TRY(apply("NOT (" + on_keys("s.{0} IS NULL", " OR ") + ")", on_keys("t.{0} = s.{0}", " AND ")));
     // Apart, as this comparison can use no index.
     if (!has_null_keys && !changes_.key.empty()) return {};
-    return apply("(" + on_keys("s.{0} IS NULL", " OR ") + ")",
-                 text("({}) AND {}", on_keys("t.{0} IS NULL", " OR "), on_keys("ARRAY[t.{0}] = ARRAY[s.{0}]", " AND ")));
+    return apply("(" + on_keys("s.{0} IS NULL", " OR ") + ")", text("({}) AND {}", on_keys("t.{0} IS NULL", " OR "),
+                                                                    on_keys("ARRAY[t.{0}] = ARRAY[s.{0}]", " AND ")));
   }
 
   Result<void> apply(const std::string& chosen, const std::string& same_key) {
     const std::string all = each(changes_.columns, "{0}", ", ");
-    TRY(session_.run(text("DELETE FROM {0} t USING _freshet_gone s WHERE {1} AND {2}; "
-                          "UPDATE {0} t SET {3} FROM _freshet_new s WHERE {1} AND {2}; "
-                          "INSERT INTO {0} ({4}) SELECT {4} FROM _freshet_new s WHERE {1} AND NOT EXISTS (SELECT FROM {0} t WHERE {2})",
-                          table_, chosen, same_key, each(changes_.columns, "{0} = s.{0}", ", "), all)));
+    TRY(session_.run(text(
+        "DELETE FROM {0} t USING _freshet_gone s WHERE {1} AND {2}; "
+        "UPDATE {0} t SET {3} FROM _freshet_new s WHERE {1} AND {2}; "
+        "INSERT INTO {0} ({4}) SELECT {4} FROM _freshet_new s WHERE {1} AND NOT EXISTS (SELECT FROM {0} t WHERE {2})",
+        table_, chosen, same_key, each(changes_.columns, "{0} = s.{0}", ", "), all)));
     return {};
   }
 
   [[nodiscard]] std::string each(const Schema& columns, std::string_view pattern, std::string_view separator) const {
     std::vector<std::string> parts;
     parts.reserve(columns.size());
-    for (const Field& field : columns) parts.push_back(format_text(pattern, std::make_format_args(names_.at(field.name))));
+    for (const Field& field : columns)
+      parts.push_back(format_text(pattern, std::make_format_args(names_.at(field.name))));
     return join(parts, separator);
   }
 
@@ -158,7 +171,8 @@ class Delivery {
       }
       lines += '\n';
     }
-    return session_.copy(text("COPY {} {} FROM STDIN", table, columns.empty() ? "" : "(" + each(columns, "{0}", ", ") + ")"), lines);
+    return session_.copy(
+        text("COPY {} {} FROM STDIN", table, columns.empty() ? "" : "(" + each(columns, "{0}", ", ") + ")"), lines);
   }
 
   // In COPY's text format.

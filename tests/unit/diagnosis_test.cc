@@ -28,8 +28,11 @@ class Diagnose : public testing::Test {
   // In 5 minutes it has read 300,000 of the million records that it found.
   void fall_behind(const std::string& name, std::int64_t pending) {
     FlowFacts& flow = facts_.flows.at(name);
-    flow.open_sync = {.triggered_at = facts_.now - 5min, .backlog = Pending{1'000'000}, .counts = {.read = 300'000},
-                      .commits = {{.finished_at = facts_.now}}, .phase = Phase::tasks};
+    flow.open_sync = {.triggered_at = facts_.now - 5min,
+                      .backlog = Pending{1'000'000},
+                      .counts = {.read = 300'000},
+                      .commits = {{.finished_at = facts_.now}},
+                      .phase = Phase::tasks};
     flow.measure = {.at = facts_.now, .pending = {pending}, .delay = 5min};
     flow.status = status_of(flow, facts_.now);
   }
