@@ -1,109 +1,123 @@
+// The pages are ours: Arrow's encoder takes several times as long. The Parquet library writes headers and footer.
 #include "table/parquet_writer.h"
 
-#include <arrow/array.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
-#include <parquet/arrow/writer.h>
-#include <parquet/properties.h>
-
-#include <unordered_set>
+#include <arrow/util/compression.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/file_writer.h>
 
 #include "base/arrow_result.h"
+#include "codec/arrow_schema.h"
 #include "storage/arrow_io.h"
+#include "table/encoder/column_chunk.h"
 #include "table/parquet_statistics.h"
 
 namespace freshet {
 namespace {
 
 constexpr int kZstdLevel = 1;
+constexpr std::string_view kMagic = "PAR1";
+// A page can end only between slices.
+constexpr std::int64_t kSliceRows = 4096;
 
-// Hashing every value is the encoder's greatest cost, and is wasted on a column whose values seldom repeat.
-bool dictionary_pays(const arrow::Array& values) {
-  constexpr std::int64_t kSampled = 4096;
-  const auto* texts = dynamic_cast<const arrow::BinaryArray*>(&values);
-  const int width = values.type()->byte_width();
-  if (texts == nullptr && width <= 0) return false;
-  std::unordered_set<std::string_view> distinct;
-  std::int64_t seen = 0;
-  for (std::int64_t row = 0; row < values.length() && seen < kSampled; ++row) {
-    if (values.IsNull(row)) continue;
-    ++seen;
-    distinct.insert(texts != nullptr
-                        ? texts->GetView(row)
-                        : std::string_view(values.data()->GetValues<char>(1, (values.offset() + row) * width), width));
-  }
-  return std::ssize(distinct) * 2 <= seen || seen == 0;
-}
-
-// `path` is the column's as Parquet spells it.
-void tune_column(parquet::WriterProperties::Builder& builder, const arrow::Array& values, const std::string& path,
-                 bool repeated) {
-  if (const auto* object = dynamic_cast<const arrow::StructArray*>(&values)) {
-    for (int index = 0; index < object->num_fields(); ++index) {
-      tune_column(builder, *object->field(index), child_path(path, object->type()->field(index)->name()), repeated);
-    }
-  } else if (const auto* list = dynamic_cast<const arrow::ListArray*>(&values)) {
-    const auto items =
-        list->values()->Slice(list->value_offset(0), list->value_offset(list->length()) - list->value_offset(0));
-    tune_column(builder, *items, path + (values.type_id() == arrow::Type::MAP ? ".key_value" : ".list.element"), true);
-  } else {
-    if (!dictionary_pays(values)) builder.disable_dictionary(path);
-    if (repeated) builder.disable_statistics(path);  // No engine prunes by values inside lists.
-  }
-}
-
-std::shared_ptr<parquet::WriterProperties> properties_for(const arrow::RecordBatch& sample) {
+std::shared_ptr<parquet::WriterProperties> properties() {
   parquet::WriterProperties::Builder builder;
-  builder.compression(arrow::Compression::ZSTD)
-      ->compression_level(kZstdLevel)
-      ->enable_store_decimal_as_integer()
-      ->disable_write_page_index()
-      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
-      ->max_row_group_length(std::numeric_limits<std::int32_t>::max());
-  for (int index = 0; index < sample.num_columns(); ++index) {
-    tune_column(builder, *sample.column(index), sample.column_name(index), false);
-  }
-  return builder.build();
+  return builder.compression(arrow::Compression::ZSTD)->enable_store_decimal_as_integer()->build();
 }
+
+class FileWriter final : public ParquetWriter {
+ public:
+  FileWriter(std::string path, const Schema& schema, Bytes row_group_size)
+      : path_(std::move(path)), schema_(schema), arrow_schema_(to_arrow(schema)), row_group_size_(row_group_size) {}
+
+  Result<void> open(Store& store) {
+    TRY(checked(parquet::arrow::ToParquetSchema(arrow_schema_.get(), *properties(), &columns_)));
+    footer_ = parquet::FileMetaDataBuilder::Make(columns_.get(), properties());
+    TRY_ASSIGN(codec_, checked(arrow::util::Codec::Create(arrow::Compression::ZSTD, kZstdLevel)));
+    TRY_ASSIGN(auto object, store.create(path_));
+    stream_ = as_arrow_stream(std::move(object));
+    return checked(stream_->Write(kMagic));
+  }
+
+  Result<void> append(const arrow::RecordBatch& rows) override try {
+    if (!rows.schema()->Equals(*arrow_schema_)) return fail(Fault::internal, "{}: rows of another schema", path_);
+    if (std::max(in_row_group_, memory()) >= row_group_size_) end_row_group();
+    in_row_group_ += arrow::util::ReferencedBufferSize(rows).ValueOr(0);
+    for (std::int64_t first = 0; first < rows.num_rows(); first += kSliceRows) {
+      TRY(add(*rows.Slice(first, kSliceRows)));
+    }
+    return {};
+  } catch (const parquet::ParquetException& error) {
+    return fail(Fault::transient, "{}", error.what());
+  }
+
+  [[nodiscard]] Bytes size() const override { return stream_->Tell().ValueOr(0); }
+
+  Result<DataFile> finish() override try {
+    end_row_group();
+    const auto footer = footer_->Finish();
+    parquet::WriteFileMetaData(*footer, stream_.get());
+    DataFile file = describe_parquet(*footer, schema_);
+    file.path = path_;
+    file.size = size();
+    TRY(checked(stream_->Close()));
+    return file;
+  } catch (const parquet::ParquetException& error) {
+    return fail(Fault::transient, "{}", error.what());
+  }
+
+ private:
+  Result<void> add(const arrow::RecordBatch& rows) {
+    chunks_.reserve(columns_->num_columns());
+    while (std::ssize(chunks_) < columns_->num_columns()) {
+      chunks_.emplace_back(*columns_->Column(static_cast<int>(chunks_.size())), *codec_);
+    }
+    rows_ += rows.num_rows();
+    auto chunk = chunks_.begin();
+    return encoder::shred(rows, [&](const auto& values, const auto& slots) { (chunk++)->append(values, slots); });
+  }
+
+  // Dictionaries can take more than the rows that they hold.
+  [[nodiscard]] Bytes memory() const {
+    Bytes held = 0;
+    for (const encoder::ColumnChunk& chunk : chunks_) held += chunk.memory();
+    return held;
+  }
+
+  void end_row_group() {
+    if (rows_ == 0) return;
+    parquet::RowGroupMetaDataBuilder& group = *footer_->AppendRowGroup();
+    Bytes uncompressed = 0;
+    for (encoder::ColumnChunk& chunk : chunks_) uncompressed += chunk.write(stream_, *group.NextColumnChunk());
+    group.set_num_rows(std::exchange(rows_, 0));
+    group.Finish(uncompressed);
+    chunks_.clear();
+    in_row_group_ = 0;
+  }
+
+  std::string path_;
+  const Schema& schema_;
+  std::shared_ptr<arrow::Schema> arrow_schema_;
+  Bytes row_group_size_;
+  std::shared_ptr<parquet::SchemaDescriptor> columns_;
+  std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
+  std::unique_ptr<arrow::util::Codec> codec_;
+  std::shared_ptr<arrow::io::OutputStream> stream_;
+
+  // The open row group.
+  std::vector<encoder::ColumnChunk> chunks_;
+  std::int64_t rows_ = 0;
+  Bytes in_row_group_ = 0;
+};
 
 }  // namespace
 
 Result<std::unique_ptr<ParquetWriter>> ParquetWriter::create(Store& store, const std::string& path,
-                                                             const Schema& schema, const arrow::RecordBatch& sample,
-                                                             Bytes row_group_size) {
-  std::unique_ptr<ParquetWriter> file(new ParquetWriter);
-  file->path_ = path;
-  file->schema_ = &schema;
-  file->row_group_size_ = row_group_size;
-  TRY_ASSIGN(auto object, store.create(path));
-  file->stream_ = as_arrow_stream(std::move(object));
-  TRY_ASSIGN(file->writer_, checked(parquet::arrow::FileWriter::Open(*sample.schema(), arrow::default_memory_pool(),
-                                                                     file->stream_, properties_for(sample))));
-  return file;
-}
-
-ParquetWriter::~ParquetWriter() = default;
-
-Result<void> ParquetWriter::append(const arrow::RecordBatch& rows) try {
-  if (in_row_group_ >= row_group_size_) {
-    TRY(checked(writer_->NewBufferedRowGroup()));
-    in_row_group_ = 0;
-  }
-  in_row_group_ += arrow::util::ReferencedBufferSize(rows).ValueOr(0);
-  return checked(writer_->WriteRecordBatch(rows));
-} catch (const parquet::ParquetException& error) {
-  return fail(Fault::transient, "{}", error.what());
-}
-
-Bytes ParquetWriter::size() const { return stream_->Tell().ValueOr(0); }
-
-Result<DataFile> ParquetWriter::finish() {
-  TRY(checked(writer_->Close()));
-  DataFile file = describe_parquet(*writer_->metadata(), *schema_);
-  file.path = path_;
-  file.size = size();
-  TRY(checked(stream_->Close()));
+                                                             const Schema& schema, Bytes row_group_size) {
+  auto file = std::make_unique<FileWriter>(path, schema, row_group_size);
+  TRY(file->open(store));
   return file;
 }
 

@@ -67,7 +67,7 @@ Result<void> TableWriter::write(std::int32_t partition, const arrow::RecordBatch
     const Bytes row_group =
         std::min(shares_memory ? kRowGroupBudget / kOpenPartitions : kRowGroupBudget, file_size_ / 2);
     TRY_ASSIGN(file, ParquetWriter::create(store_, new_data_path(layout_.location, layout_.instant), layout_.schema,
-                                           rows, row_group));
+                                           row_group));
   }
   TRY(file->append(rows));
   return file->size() >= file_size_ ? close_file(partition) : Result<void>();

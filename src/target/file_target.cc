@@ -67,7 +67,7 @@ class Delivery {
                  checked(arrow::MakeArrayFromScalar(arrow::BooleanScalar(are_deleted), rows->num_rows())));
       TRY_ASSIGN(rows, checked(rows->SetColumn(last, rows->schema()->field(last), flags)));
     }
-    if (!parquet_ && !object_) TRY(open(*rows));
+    if (!parquet_ && !object_) TRY(open());
     if (parquet_) return parquet_->append(*rows);
     TRY_ASSIGN(const std::string lines, target_.format == FileTarget::Format::csv
                                             ? csv_lines(*rows, target_.escapes_formulas)
@@ -75,9 +75,9 @@ class Delivery {
     return object_->write(lines);
   }
 
-  Result<void> open(const arrow::RecordBatch& first) {
+  Result<void> open() {
     if (target_.format == FileTarget::Format::parquet) {
-      TRY_ASSIGN(parquet_, ParquetWriter::create(store_, path_, columns_, first, 64 * kMiB));
+      TRY_ASSIGN(parquet_, ParquetWriter::create(store_, path_, columns_, 64 * kMiB));
       return {};
     }
     TRY_ASSIGN(object_, store_.create(path_));

@@ -42,7 +42,7 @@ Result<void> write_checkpoint(Store& store, const std::string& path, std::vector
   const Schema schema = columns();
   const Decoding decoding{.declared = schema, .max_record_size = kLargestAction};
   const auto decoder = make_json_decoder(decoding, schema);
-  std::unique_ptr<ParquetWriter> writer;
+  TRY_ASSIGN(const auto writer, ParquetWriter::create(store, path, schema, kLargestAction));
   for (const auto some : actions | std::views::chunk(kActionsPerBatch)) {
     std::vector<std::string_view> records;
     for (std::string& action : some) {
@@ -51,9 +51,6 @@ Result<void> write_checkpoint(Store& store, const std::string& path, std::vector
     }
     TRY_ASSIGN(const Decoded decoded, decoder->decode(records));
     if (!decoded.rejections.empty()) return fail(Fault::internal, "{}: {}", path, decoded.rejections.front().error);
-    if (!writer) {
-      TRY_ASSIGN(writer, ParquetWriter::create(store, path, schema, *decoded.rows.batch, kLargestAction));
-    }
     TRY(writer->append(*decoded.rows.batch));
   }
   TRY(writer->finish());

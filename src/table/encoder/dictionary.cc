@@ -1,0 +1,112 @@
+#include "table/encoder/dictionary.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "table/encoder/plain.h"
+
+namespace freshet::encoder {
+namespace {
+
+constexpr std::size_t kMostValues = 0xffff;
+constexpr std::size_t kLargestPage = kMiB;
+constexpr std::size_t kFirstTable = 64;
+// Places for each value, at the least. A probe that meets another value is a branch that the processor gets wrong.
+constexpr std::size_t kSparseness = 4;
+constexpr std::uint32_t kIndexBits = 0xffff;
+
+template <std::size_t Width>
+std::uint64_t hash_of(std::string_view value) {
+  if constexpr (Width == 0) {
+    return XXH3_64bits(value.data(), value.size());
+  } else {
+    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, value.data(), Width);
+    bits = (bits ^ (bits >> 32)) * kGoldenRatio;
+    return (bits ^ (bits >> 32)) * kGoldenRatio;
+  }
+}
+
+std::size_t place_of(std::uint64_t hash) { return hash >> 32; }
+std::uint32_t tag_of(std::uint64_t hash) { return hash & ~kIndexBits; }
+
+}  // namespace
+
+Dictionary::Dictionary(std::size_t width) : width_(width), table_(kFirstTable) {}
+
+template <std::size_t Width>
+std::string_view Dictionary::value(std::size_t index) const {
+  if constexpr (Width == 0) return {page_.data() + starts_[index], starts_[index + 1] - starts_[index]};
+  return {page_.data() + (index * Width), Width};
+}
+
+template <std::size_t Width>
+[[gnu::noinline]] bool Dictionary::add(std::string_view plain, Entry& place, std::uint64_t hash) {
+  if (size_ == kMostValues || page_.size() + plain.size() > kLargestPage) return false;
+  page_.append(plain);
+  if (Width == 0) starts_.push_back(page_.size());
+  place = tag_of(hash) | ++size_;
+  if (size_ * kSparseness <= table_.size()) return true;
+
+  table_.assign(table_.size() * 2, 0);
+  const std::size_t mask = table_.size() - 1;
+  for (std::size_t index = 0; index < size_; ++index) {
+    const std::uint64_t known = hash_of<Width>(value<Width>(index));
+    std::size_t at = place_of(known) & mask;
+    while (table_[at] != 0) at = (at + 1) & mask;
+    table_[at] = tag_of(known) | (index + 1);
+  }
+  return true;
+}
+
+template <std::size_t Width>
+std::string_view Dictionary::encode_as(std::string_view plain, std::vector<Index>& indexes) {
+  while (!plain.empty()) {
+    const std::string_view next(plain.data(), Width > 0 ? Width : kLengthSize + load<std::uint32_t>(plain.data()));
+    const std::uint64_t hash = hash_of<Width>(next);
+    const std::size_t mask = table_.size() - 1;
+    for (std::size_t at = place_of(hash) & mask;; at = (at + 1) & mask) {
+      const Entry entry = table_[at];
+      if (entry == 0) [[unlikely]] {
+        if (!add<Width>(next, table_[at], hash)) return plain;
+        indexes.push_back(size_ - 1);
+        break;
+      }
+      if (const Index index = (entry & kIndexBits) - 1; tag_of(entry) == tag_of(hash) && value<Width>(index) == next) {
+        indexes.push_back(index);
+        break;
+      }
+    }
+    plain.remove_prefix(next.size());
+  }
+  return plain;
+}
+
+std::string_view Dictionary::encode(std::string_view plain, std::vector<Index>& indexes) {
+  const std::size_t before = indexes.size();
+  const std::string_view rest = width_ == 0   ? encode_as<0>(plain, indexes)
+                                : width_ == 4 ? encode_as<4>(plain, indexes)
+                                              : encode_as<8>(plain, indexes);
+  seen_ += indexes.size() - before;
+  return rest;
+}
+
+void Dictionary::decode(std::span<const Index> indexes, std::string& plain) const {
+  for (const Index index : indexes) plain += width_ == 0 ? value<0>(index) : page().substr(index * width_, width_);
+}
+
+bool Dictionary::pays(bool more_follow) const {
+  if (size_ == 0) return false;
+  if (size_ * 2 <= seen_) return true;
+  // Of n values drawn evenly from d, about n * n / 2d repeat an earlier one.
+  const std::size_t room = std::min(kMostValues, kLargestPage * size_ / page_.size());
+  return more_follow && seen_ * seen_ <= 2 * room * (seen_ - size_);
+}
+
+std::size_t Dictionary::memory() const { return page_.size() + ((starts_.size() + table_.size()) * sizeof(Entry)); }
+
+}  // namespace freshet::encoder
