@@ -20,6 +20,14 @@ add_compile_options(-Wno-dangling-pointer)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 add_link_options(-fuse-ld=mold -Wl,--as-needed)
 
+set(SANITIZERS "" CACHE STRING "What to give -fsanitize=")
+if(SANITIZERS)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
+  # Without the last, Abseil's tables would have another layout than in the Protobuf library.
+  add_compile_options(-w -fsanitize=${SANITIZERS} -fno-sanitize=vptr -D_GLIBCXX_ASSERTIONS -DNDEBUG_SANITIZER)
+  add_link_options(-fsanitize=${SANITIZERS})
+endif()
+
 find_package(Threads REQUIRED)
 find_path(DUCKDB_INCLUDE_DIR duckdb.h REQUIRED)
 find_path(LIBRARIES_INCLUDE_DIR arrow/api.h REQUIRED)
@@ -39,8 +47,8 @@ target_link_libraries(libraries INTERFACE Threads::Threads)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER sources EXCLUDE REGEX "/cli/main.cc$")
 file(GLOB row_sources CONFIGURE_DEPENDS src/base/*.cc src/codec/*.cc src/codec/debezium/*.cc src/table/*.cc
-     src/state/*.cc src/source/*reader.cc src/source/*scan.cc src/source/*cursor.cc)
-set_source_files_properties(${row_sources} PROPERTIES COMPILE_OPTIONS -O2)
+     src/table/encoder/*.cc src/state/*.cc src/source/*reader.cc src/source/*scan.cc src/source/*cursor.cc)
+set_source_files_properties(${row_sources} PROPERTIES COMPILE_OPTIONS $<IF:$<BOOL:${SANITIZERS}>,-O1,-O2>)
 # Apart, because fuzzing needs no more than these.
 file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS src/base/*.cc src/model/*.cc src/codec/*.cc)
 list(REMOVE_ITEM sources ${parser_sources})
@@ -49,6 +57,9 @@ target_include_directories(parsers PUBLIC src)
 target_link_libraries(parsers PUBLIC libraries)
 add_library(core STATIC ${sources})
 target_link_libraries(core PUBLIC parsers)
+if(SANITIZERS)  # Not elsewhere: it would hide a missing include, and keep ccache from working.
+  target_precompile_headers(core PRIVATE <algorithm> <chrono> <expected> <format> <functional> <map> <memory> <set>)
+endif()
 
 set_source_files_properties(src/cluster/channel.cc PROPERTIES COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")
 # The API's description, as a string literal.

@@ -14,13 +14,14 @@ from bench.memory import memory
 from bench.mirrors import mirrors
 from bench.monitoring import idle, latency
 from bench.pipelines import aggregates, lookups
+from bench.shapes import logs, sparse
 from bench.upserts import upserts
 from tools.jars import CACHE
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(files, steps, memory, kafka, csv, avro, upserts, mirrors),
+        *(files, sparse, logs, steps, memory, kafka, csv, avro, upserts, mirrors),
         *(aggregates, lookups, latency, idle, units, ray, coordinator),
     )
 }

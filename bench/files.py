@@ -3,6 +3,7 @@
 import functools
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
@@ -29,24 +30,26 @@ def duckdb_copy(source: str, folder: Path) -> Sample:
     return Sample(wall, cpu, memory, parquet_bytes(folder))
 
 
-def files(events: Path, work: Path, runs: int) -> None:
-    """JSON Lines files to a committed Iceberg table"""
+def against_duckdb(
+    records: Path, work: Path, runs: int, target: float, fingerprint: Callable[[str], object], options: str = ""
+) -> None:
     peer = f"DuckDB {duckdb.__version__}, to one Parquet file"
     medians = in_turn(
         runs,
         {
-            "Freshet": lambda: subject.run_once(work / "freshet", {"from": {"files": str(events)}}),
-            peer: lambda: duckdb_copy(f"read_json('{events}/*.jsonl')", work / "duckdb"),
+            "Freshet": lambda: subject.run_once(work / "freshet", {"from": {"files": str(records)}}),
+            peer: lambda: duckdb_copy(f"read_json('{records}/*.jsonl'{options})", work / "duckdb"),
         },
     )
-    require_same(
-        {
-            "Freshet": subject.fingerprint(subject.table(work / "freshet")),
-            "DuckDB": subject.fingerprint(f"'{work}/duckdb/events.parquet'"),
-        }
-    )
-    at_least("speed against DuckDB", medians[peer].wall / medians["Freshet"].wall, 1.4)
+    results = {"Freshet": subject.table(work / "freshet"), "DuckDB": f"'{work}/duckdb/events.parquet'"}
+    require_same({name: fingerprint(rows) for name, rows in results.items()})
+    at_least("speed against DuckDB", medians[peer].wall / medians["Freshet"].wall, target)
     at_most("file size against DuckDB", medians["Freshet"].output / medians[peer].output, 1.1)
+
+
+def files(events: Path, work: Path, runs: int) -> None:
+    """JSON Lines files to a committed Iceberg table"""
+    against_duckdb(events, work, runs, 1.9, subject.fingerprint)
 
 
 def with_steps(events: Path, bad: str) -> dict[str, object]:

@@ -1,13 +1,14 @@
-"""Kafka to a committed table, against Spark Structured Streaming. The broker's CPU is counted for neither."""
+"""Kafka to a committed table, against Spark and Kafka Connect. The broker's CPU is counted for none."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from confluent_kafka import Producer
 
-from bench import subject
-from bench.measure import at_least, in_turn, require_same
+from bench import connect, subject
+from bench.measure import Sample, at_least, in_turn, require_same
 from bench.spark import Spark
+from bench.workload import count_of
 from tools.servers.kafka import Broker, running_broker
 
 PARTITIONS = 4
@@ -25,26 +26,32 @@ def fill_topic(broker: Broker, events: Path, encode: Callable[[bytes], bytes] = 
 
 def kafka(events: Path, work: Path, runs: int) -> None:
     """A Kafka topic of 4 partitions to a committed Iceberg table"""
-    with running_broker(work) as broker:
+    with running_broker(work) as broker, connect.running_connect(work / "connect", broker.servers) as sink:
         topic = fill_topic(broker, events)
         spark = Spark(work / "spark")
-        spark.ingest(broker.servers, topic)  # Warms the JVM.
-        connections = {"broker": {"type": "kafka", "servers": broker.servers}}
-        peer = f"Spark {spark.session.version} Structured Streaming, warm"
-        medians = in_turn(
-            runs,
-            {
-                "Freshet": lambda: subject.run_once(
-                    work / "freshet", {"from": {"kafka": topic}}, connections=connections
-                ),
-                peer: lambda: spark.ingest(broker.servers, topic),
-            },
-        )
+        tables = {}
+
+        def with_freshet() -> Sample:
+            tables["Freshet"] = subject.table(work / "freshet")
+            connections = {"broker": {"type": "kafka", "servers": broker.servers}}
+            return subject.run_once(work / "freshet", {"from": {"kafka": topic}}, connections=connections)
+
+        def with_spark() -> Sample:
+            sample = spark.ingest(broker.servers, topic)
+            tables["Spark"] = f"iceberg_scan('{spark.last_table}')"
+            return sample
+
+        def with_connect() -> Sample:
+            spark.new_table()
+            tables["Kafka Connect"] = f"iceberg_scan('{spark.last_table}')"
+            return sink(topic, broker.create_topic(1), spark.last_table, count_of(events))
+
+        streaming = f"Spark {spark.session.version} Structured Streaming, warm"
+        peers = {streaming: with_spark, connect.NAME: with_connect}
+        for warm_up in peers.values():
+            warm_up()
+        medians = in_turn(runs, {"Freshet": with_freshet, **peers})
         spark.session.stop()
-    require_same(
-        {
-            "Freshet": subject.fingerprint(subject.table(work / "freshet")),
-            "Spark": subject.fingerprint(f"iceberg_scan('{spark.last_table}')"),
-        }
-    )
-    at_least("records per CPU-second against Spark", medians[peer].cpu / medians["Freshet"].cpu, 3.5)
+    require_same({name: subject.fingerprint(table) for name, table in tables.items()})
+    at_least("records per CPU-second against Spark", medians[streaming].cpu / medians["Freshet"].cpu, 3.5)
+    at_least("records per CPU-second against Kafka Connect", medians[connect.NAME].cpu / medians["Freshet"].cpu, 4.5)

@@ -18,7 +18,7 @@ def changes(folder: Path, rows: int, count: int, rounds: int) -> list[Path]:
     half = count // 2
     for number, path in enumerate(paths):
         new = range(rows + number * half, rows + (number + 1) * half)
-        workload.write_file(path, [*range(number + 1, rows, rows // half), *new])
+        workload.write_file(workload.shop_event, path, [*range(number + 1, rows, rows // half), *new])
     return paths
 
 

@@ -3,12 +3,14 @@
 import json
 import random
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tools.jars import CACHE
+
+Maker = Callable[[random.Random, int], dict[str, object]]
 
 FILES = 16
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -62,8 +64,8 @@ FINGERPRINT = """SELECT count(*), sum(hash(seq, event_id::VARCHAR, epoch_us(even
 
 
 class Shop:
-    def __init__(self, seed: int) -> None:
-        self.random = random.Random(seed)
+    def __init__(self, chance: random.Random) -> None:
+        self.random = chance
 
     def amount(self, low: float, high: float, places: int) -> float:
         return round(self.random.uniform(low, high), places)
@@ -99,21 +101,33 @@ class Shop:
         }
 
 
-def write_file(path: Path, numbers: Sequence[int]) -> None:
-    shop = Shop(seed=numbers[0])
+def shop_event(chance: random.Random, number: int) -> dict[str, object]:
+    return Shop(chance).event(number)
+
+
+def write_file(make: Maker, path: Path, numbers: Sequence[int]) -> None:
+    chance = random.Random(numbers[0])
     with path.open("w", encoding="utf-8") as file:
         for number in numbers:
-            print(json.dumps(shop.event(number), ensure_ascii=False, separators=(",", ":")), file=file)
+            print(json.dumps(make(chance, number), ensure_ascii=False, separators=(",", ":")), file=file)
 
 
-def events(count: int) -> Path:
-    """A folder with that many events, made once and kept in the cache."""
-    folder = CACHE / f"events-{count}"
+def generated(make: Maker, count: int) -> Path:
+    """A folder with that many records, made once and kept in the cache."""
+    folder = CACHE / f"{make.__name__}-{count}"
     if not (folder / ".ready").exists():
         folder.mkdir(parents=True, exist_ok=True)
         paths = [folder / f"events-{index:02}.jsonl" for index in range(FILES)]
         shares = [range(count * index // FILES, count * (index + 1) // FILES) for index in range(FILES)]
         with ProcessPoolExecutor() as pool:
-            list(pool.map(write_file, paths, shares))
+            list(pool.map(write_file, [make] * FILES, paths, shares))
         (folder / ".ready").touch()
     return folder
+
+
+def count_of(folder: Path) -> int:
+    return int(folder.name.rpartition("-")[2])
+
+
+def events(count: int) -> Path:
+    return generated(shop_event, count)

@@ -14,7 +14,7 @@ import yaml
 from tools.engines import iceberg_catalog
 
 ROOT = Path(__file__).parent.parent.parent
-FRESHET = ROOT / "build/bin/freshet"
+FRESHET = Path(os.environ.get("FRESHET_PROGRAM", ROOT / "build/bin/freshet"))
 LEFT_BY_A_RUN = shutil.ignore_patterns("lake", ".freshet")
 ORIGIN = ("file", "line", "partition", "sequence", "offset")
 

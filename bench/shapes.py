@@ -1,0 +1,61 @@
+"""Two workloads unlike the reference one: wide and sparse records, and short log lines."""
+
+import json
+import random
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+
+from bench import workload
+from bench.files import against_duckdb
+from tools.engines import duckdb_with_iceberg
+
+FIELDS = 200
+LEVELS = {"INFO": 80, "DEBUG": 12, "WARN": 6, "ERROR": 2}
+MESSAGES = ["GET /items/{} 200", "cache miss for key {}", "job {} finished", "retry of call {}", "user {} signed in"]
+
+VALUES: list[Callable[[random.Random], object]] = [
+    lambda chance: chance.randrange(10**6),
+    lambda chance: round(chance.uniform(0, 1000), 3),
+    lambda chance: f"state-{chance.randrange(30)}",
+    lambda chance: f"k{chance.getrandbits(40):x}",
+    lambda chance: chance.random() < 0.5,
+]
+
+
+def sparse_record(chance: random.Random, number: int) -> dict[str, object]:
+    """An id and 10 to 40 of the other fields, in any order."""
+    fields = chance.sample(range(1, FIELDS), chance.randint(10, 40))
+    return {"id": number, **{f"field_{field}": VALUES[field % len(VALUES)](chance) for field in fields}}
+
+
+def log_record(chance: random.Random, number: int) -> dict[str, object]:
+    return {
+        "time": f"{workload.START + number * timedelta(milliseconds=3):%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "Z",
+        "level": chance.choices(list(LEVELS), list(LEVELS.values()))[0],
+        "host": f"web-{chance.randrange(60):02}",
+        "message": chance.choice(MESSAGES).format(chance.randrange(10**7)),
+    }
+
+
+def compare(records: Path, work: Path, runs: int, options: str = "") -> None:
+    with next(records.glob("*.jsonl")).open() as file:
+        names = sorted({name for line in file.readlines(2**20) for name in json.loads(line)})
+    columns = ", ".join("epoch_us(time)" if name == "time" else name for name in names)
+
+    def fingerprint(relation: str) -> object:
+        return duckdb_with_iceberg().execute(f"SELECT count(*), sum(hash({columns})) FROM {relation}").fetchone()
+
+    against_duckdb(records, work, runs, 1, fingerprint, options)
+
+
+def sparse(events: Path, work: Path, runs: int) -> None:
+    """Half as many JSON records, of 200 flat and sparse fields in varying order"""
+    # DuckDB would otherwise read such records as one map.
+    options = ", map_inference_threshold = -1, field_appearance_threshold = 0"
+    compare(workload.generated(sparse_record, workload.count_of(events) // 2), work, runs, options)
+
+
+def logs(events: Path, work: Path, runs: int) -> None:
+    """Three times as many JSON log lines, of 100 bytes"""
+    compare(workload.generated(log_record, workload.count_of(events) * 3), work, runs)
