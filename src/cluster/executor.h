@@ -21,6 +21,10 @@ class Executor {
   // A result for each request, in order. A task whose worker dies is run again.
   virtual std::vector<Result<TaskResult>> run(const std::vector<TaskRequest>& requests, const std::stop_token& stop,
                                               const OnProgress& on_progress) = 0;
+
+  Result<TaskResult> run_one(TaskRequest request, const std::stop_token& stop) {
+    return std::move(run({std::move(request)}, stop, {}).at(0));
+  }
 };
 
 }  // namespace freshet

@@ -51,14 +51,10 @@ bool has_passed_many_slices(const ServiceJob& job, Time horizon) {
          entries > kMany + (kTierFactor * (checkpoint.totals.rows - checkpoint.totals.removed));
 }
 
-Result<TaskResult> run_one(Executor& executor, TaskRequest request, const std::stop_token& stop) {
-  return std::move(executor.run({std::move(request)}, stop, {}).at(0));
-}
-
 // A task writes only under the schema that it was given, so it runs again with the columns that it found it needs.
 Result<TaskResult> process(const WriteJob& job, const FitLayout& fit, ProcessRequest request) {
   for (;;) {
-    TRY_ASSIGN(TaskResult result, run_one(job.executor, request, job.stop));
+    TRY_ASSIGN(TaskResult result, job.executor.run_one(request, job.stop));
     if (result.wrote) return result;
     const Schema given = request.table.schema;
     TRY_ASSIGN(request.table, fit(result.output));
@@ -92,7 +88,7 @@ Result<void> run_aggregate(const WriteJob& job, const FitLayout& fit, Written& w
   AggregateJob shared{job.flow.name, *job.flow.aggregation, batch.layout.location, job.table.checkpoint.aggregate};
   shared.state.definition = definition_of(job.flow.aggregation);
   TRY_ASSIGN(const TaskResult rolled,
-             run_one(job.executor, RollUpRequest{shared, written.states, job.stream_time}, job.stop));
+             job.executor.run_one(RollUpRequest{shared, written.states, job.stream_time}, job.stop));
   batch.counts += rolled.counts;
   batch.aggregate = shared.state = rolled.aggregate;
   written.changes.clear();
@@ -119,7 +115,7 @@ Result<void> compact_states(const ServiceJob& job) {
   const CompactStatesRequest request{{job.flow.name, *job.flow.aggregation, job.table.metadata.location, state},
                                      *first,
                                      std::max(horizon, state.horizon)};
-  TRY_ASSIGN(TaskResult result, run_one(job.executor, request, job.stop));
+  TRY_ASSIGN(TaskResult result, job.executor.run_one(request, job.stop));
   Batch batch = empty_batch(job.table, std::string(CompactStatesRequest::kTag));
   batch.sort_by = job.flow.sort_by;
   batch.aggregate = std::move(result.aggregate);

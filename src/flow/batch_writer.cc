@@ -214,7 +214,7 @@ Result<Written> write_batch(const WriteJob& job, const Plan& plan) { return Batc
 Result<TaskResult> sample(const WriteJob& job, const Plan& plan, const InputSchemas& schemas) {
   IngestRequest request = request_for(job, plan.shards.empty() ? std::vector<Range>{} : plan.shards[0], schemas, {});
   request.sample = true;
-  return std::move(job.executor.run({std::move(request)}, job.stop, {}).at(0));
+  return job.executor.run_one(std::move(request), job.stop);
 }
 
 }  // namespace freshet

@@ -52,7 +52,7 @@ Result<void> deliver_changes(const ServiceJob& job) {
                            rows_of(table, live, next.commit, with_time),
                            key,
                            next.removed.empty() ? "" : side_file_path(table.metadata.location, next.removed)};
-    const auto result = within("the target", std::move(job.executor.run({std::move(request)}, job.stop, {}).at(0)));
+    const auto result = within("the target", job.executor.run_one(std::move(request), job.stop));
     if (!result) {
       outcome = std::unexpected(result.error());
       break;

@@ -102,7 +102,7 @@ Result<void> merge_changes(const WriteJob& job, const LiveFiles& live, Written& 
   for (const LiveFile& file : live.files) {
     if (matters(file, request)) request.stored.push_back(without_statistics(file));
   }
-  TRY_ASSIGN(TaskResult result, std::move(job.executor.run({std::move(request)}, job.stop, {}).at(0)));
+  TRY_ASSIGN(TaskResult result, job.executor.run_one(std::move(request), job.stop));
   if (upserts) batch.merge = result.merged;
   written.removed_keys = result.removed_keys;
   written.warnings.insert_range(result.warnings);
