@@ -25,12 +25,7 @@ Result<void> measure(const Lake& lake, const Flow& flow, FlowStatus& status) {
 
 FlowStatus flow_status(const Lake& lake, const ControlDatabase& control, const Flow& flow) {
   const auto stored = control.health(flow.name);
-  const FlowHealth health = stored ? *stored : FlowHealth{.note = stored.error().message};
-  FlowStatus status{.name = flow.name,
-                    .table = flow.table.full(),
-                    .status = health.failed ? "failed" : "running",
-                    .last_error = health.last_error,
-                    .note = health.note};
+  FlowStatus status{.note = stored ? stored->note : stored.error().message};
   if (const auto measured = measure(lake, flow, status); !measured) status.note = measured.error().message;
   return status;
 }

@@ -10,14 +10,10 @@
 namespace freshet {
 
 struct FlowStatus {
-  std::string id;  // Empty until the flow has made its table.
-  std::string name;
-  std::string table;
-  std::string status;
+  std::string id;                 // Empty until the flow has made its table.
   std::optional<Duration> delay;  // Unknown when the source cannot be reached.
   Pending pending;
   Counts totals;
-  std::string last_error;
   std::string note;
 };
 
