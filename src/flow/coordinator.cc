@@ -188,7 +188,7 @@ std::string describe(const Counts& counts) {
   for (const auto& [name, count] : counts.unmatched) {
     if (count > 0) parts.push_back(text("{} without a match in '{}'", with_commas(count), name));
   }
-  return text("{} record{} read: {}", with_commas(counts.read), counts.read == 1 ? "" : "s", join(parts, ", "));
+  return text("{} read: {}", counted(counts.read, "record"), join(parts, ", "));
 }
 
 }  // namespace freshet

@@ -6,7 +6,6 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
-#include "monitor/forms.h"
 #include "monitor/slowness.h"
 
 namespace freshet {

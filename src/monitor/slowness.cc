@@ -1,6 +1,7 @@
 #include "monitor/slowness.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <ranges>
@@ -8,11 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include <cmath>
 #include "base/text.h"
 #include "model/graph.h"
 #include "monitor/effort.h"
-#include "monitor/forms.h"
 
 namespace freshet {
 namespace {

@@ -18,8 +18,6 @@ namespace {
 using sql::Aggregate;
 
 constexpr Bytes kGroupedAtOnce = 8 * kMiB;
-// Leaves a shard a million million rows.
-constexpr int kShardShift = 40;
 
 struct Loaded {
   BatchPtr leads;

@@ -12,9 +12,6 @@
 namespace freshet {
 namespace {
 
-// Leaves a shard a million million rows.
-constexpr int kShardShift = 40;
-
 void add_to(ChangeList& list, Change change) {
   for (std::string_view* bytes : {&change.key.key, &change.order, &change.unchanged}) *bytes = keep(*bytes, *list.text);
   list.changes.push_back(change);

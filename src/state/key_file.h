@@ -14,6 +14,10 @@
 
 namespace freshet {
 
+// A commit's rows are put in source order by their shard, shifted this far, plus their place in it. That leaves a
+// shard a million million rows.
+constexpr int kShardShift = 40;
+
 // A key may have several.
 struct KeyEntry {
   std::string_view key;

@@ -8,11 +8,7 @@ namespace freshet {
 
 Result<Rows> apply(const FilterStep& step, const Rows& rows, Scope& scope) {
   TRY_ASSIGN(const auto verdicts, scope.test(step.condition, rows, "filter"));
-  std::vector<std::int32_t> kept;
-  for (std::int32_t row = 0; row < std::ssize(verdicts); ++row) {
-    if (verdicts[row] == true) kept.push_back(row);
-  }
-  return select_rows(rows, kept);
+  return rows_where(rows, [&](std::int32_t row) { return verdicts[row] == true; });
 }
 
 Result<Rows> apply(const DeriveStep& step, const Rows& rows, Scope& scope) {
