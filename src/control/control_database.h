@@ -68,8 +68,8 @@ class ControlDatabase {
   [[nodiscard]] Result<std::vector<LogEntry>> entries(const LogQuery& query) const;
   [[nodiscard]] Result<void> write(const ControlBatch& batch) const;
 
-  // Only PostgreSQL has a lease. `holder` has an "id". Takes or renews the lease unless another holds it, and
-  // returns who holds it now. From then on, this writes nothing while the lease is another's.
+  // Only PostgreSQL has a lease. Takes or renews it unless another holds it, and returns the `holder` of whoever has
+  // it now, with their "id" added. From then on, this writes nothing while the lease is another's.
   [[nodiscard]] Result<JsonView> claim_lease(const std::string& id, const Json& holder, Duration lasts);
   // Null if it has run out.
   [[nodiscard]] Result<JsonView> lease_holder() const;

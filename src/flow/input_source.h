@@ -8,7 +8,7 @@
 
 namespace freshet {
 
-// Of any kind. `lake` must outlive it.
+// The flow's source, whether that is other flows or an outside system. `lake` must outlive it.
 std::unique_ptr<Source> make_flow_source(const Lake& lake, const Flow& flow, SourceUse use = SourceUse::inspect);
 
 // Gives `view` the lookup as it is now, and returns the stream time of its last commit, if it has one.

@@ -44,7 +44,7 @@ class Runner {
 
  private:
   void keep_in_sync();
-  // Zero if a sync is due.
+  // Zero or less if a sync is due. Needs `mutex_`.
   Duration time_to_wait();
   // These need the turn.
   std::stop_token prepare();
@@ -56,6 +56,7 @@ class Runner {
   Neighbours neighbours();
   Result<void> await_lookups(Time time, const std::stop_token& stop);
   void learn_checkpoints();
+  // Stops the open sync or command, and ends the wait for the next. Needs `mutex_`.
   void interrupt();
 
   Common& common_;

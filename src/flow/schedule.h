@@ -1,4 +1,4 @@
-// When a flow syncs next, and what its status is. Pure functions.
+// When a flow syncs next, and how its health changes. Pure functions.
 #pragma once
 
 #include "base/units.h"

@@ -15,7 +15,7 @@ namespace freshet {
 
 // What a sync needs to know of the flows around it, and tells them. By default there are none.
 struct Neighbours {
-  // These three are Watermarks'.
+  // See Watermarks::limit_of for the first two, and Watermarks::needed_after for the third.
   std::function<Time()> readable_until = Time::max;
   std::function<Result<void>(Time, const std::stop_token&)> await_lookups;
   std::function<Time()> needed_after = Time::max;

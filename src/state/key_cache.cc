@@ -34,10 +34,10 @@ Result<KeyFile> KeyCache::copy_of(const std::string& path) {
 void KeyCache::keep_only(const std::vector<std::string>& paths) {
   std::set<std::string> kept;
   for (const std::string& path : paths) kept.insert(cached_path(path));
-  const auto unused =
-      store_.list(folder_, [&](std::string_view path) {  // A hidden file is one that another task is writing.
-        return !kept.contains(std::string(path)) && !file_name(path).starts_with('.');
-      });
+  const auto unused = store_.list(folder_, [&](std::string_view path) {
+    // A hidden file is one that another task is writing.
+    return !kept.contains(std::string(path)) && !file_name(path).starts_with('.');
+  });
   for (const ObjectInfo& object : unused.value_or(std::vector<ObjectInfo>{})) store_.discard(object.path);
 }
 

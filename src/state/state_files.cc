@@ -46,7 +46,7 @@ Result<void> unite(Schema& united, const Schema& more) {
   return {};
 }
 
-// Of a state that is compared as a whole. See the recipes.
+// Of a state that is compared as a whole. See the recipes in sql/aggregate_functions.cc.
 void order_fields(Field& state) {
   if (state.kind == Kind::structure && find_field(state.children, "w") != nullptr &&
       find_field(state.children, "u") != nullptr)

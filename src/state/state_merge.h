@@ -24,7 +24,7 @@ struct Collapse {
   std::function<bool()> goes_on;
 };
 
-// Writes a segment, unless nothing is kept.
+// Writes a segment, unless nothing is kept. A lookup always gets one.
 Result<std::optional<StateSegment>> collapse(const StateFiles& from, const Collapse& how, const AggregateJob& job,
                                              Store& store);
 
