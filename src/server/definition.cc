@@ -11,7 +11,7 @@ bool same_clusters(const Project& before, const Project& after) {
   const auto settings = [](const auto& entry) {
     const Cluster& each = entry.second;
     return std::tuple(entry.first, each.min_units, each.max_units, each.unit_memory, each.scaling, each.locked,
-                      each.ray);
+                      each.hung_after, each.ray);
   };
   return std::ranges::equal(before.clusters, after.clusters, {}, settings, settings);
 }
