@@ -1,10 +1,9 @@
 // `freshet audit`.
-#include "server/write_command.h"
-
+#include "flow/audit.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/workspace.h"
-#include "flow/audit.h"
+#include "server/write_command.h"
 
 namespace freshet::cli {
 namespace {

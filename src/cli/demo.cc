@@ -7,8 +7,8 @@
 
 #include "base/calendar.h"
 #include "base/ids.h"
-#include "cli/lake_database.h"
 #include "cli/output.h"
+#include "cli/query.h"
 #include "cli/session.h"
 #include "monitor/diagnosis.h"
 #include "sql/database.h"

@@ -87,4 +87,9 @@ std::vector<Error> check_shards(const Project& project, const Flow& flow, int pa
   return warnings;
 }
 
+Result<void> check_flows(const Project& project) {
+  for (const Flow& flow : project.flows) TRY(check_flow(flow, {}));
+  return {};
+}
+
 }  // namespace freshet::cli

@@ -13,4 +13,7 @@ Result<std::vector<Error>> check_flow(const Flow& flow, const InputSchemas& know
 // Warnings of fixed shards that do not divide the source's partitions, if those are known, or an input's shards.
 std::vector<Error> check_shards(const Project& project, const Flow& flow, int partitions);
 
+// Refuses flows whose SQL does not bind.
+Result<void> check_flows(const Project& project);
+
 }  // namespace freshet::cli

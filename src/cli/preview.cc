@@ -10,7 +10,6 @@
 #include "codec/json_text.h"
 #include "flow/flow_table.h"
 #include "flow/input_source.h"
-#include "server/write_command.h"
 #include "source/reader.h"
 #include "state/aggregate_load.h"
 #include "task/pipeline.h"
@@ -125,7 +124,7 @@ Result<Exit> preview_flow(const Workspace& workspace, Flow flow, const Options& 
 
 Exit preview(const Options& options) {
   return in_workspace(options, Needs::flows, [&](Workspace& workspace) -> Result<Exit> {
-    const auto flow = find_flow(workspace.project, options.flow);
+    const auto flow = config::find_flow(workspace.project, options.flow);
     return flow ? preview_flow(workspace, **flow, options) : report(flow.error(), Exit::usage);
   });
 }

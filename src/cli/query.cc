@@ -1,3 +1,5 @@
+#include "cli/query.h"
+
 #include <algorithm>
 
 #include <ranges>

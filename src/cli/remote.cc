@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "cli/workspace.h"
 #include "net/http.h"
-#include "server/access.h"
 
 namespace freshet::cli {
 

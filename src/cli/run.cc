@@ -1,4 +1,6 @@
 // `freshet run`, without `--once`.
+#include "cli/run.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -8,7 +10,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/run.h"
+#include "cli/flow_check.h"
 #include "cli/session.h"
 
 namespace freshet::cli {

@@ -43,11 +43,6 @@ StopOnSignal::~StopOnSignal() {
   pthread_kill(waiter_.native_handle(), SIGINT);
 }
 
-Result<void> check_flows(const Project& project) {
-  for (const Flow& flow : project.flows) TRY(check_flow(flow, {}));
-  return {};
-}
-
 Session::Session(Workspace& workspace, std::unique_ptr<ProjectLock> lock, const std::stop_token& stop)
     : lock_(std::move(lock)),
       on_stop_(stop, [this] { stop_.request_stop(); }),

@@ -28,9 +28,6 @@ class StopOnSignal {
   std::jthread waiter_;
 };
 
-// Refuses flows whose SQL does not bind.
-Result<void> check_flows(const Project& project);
-
 // This process as the project's one coordinator, until it is stopped or loses the lock.
 class Session {
  public:

@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "catalog/catalogs.h"
-#include "server/write_command.h"
 
 namespace freshet::cli {
 
@@ -51,7 +50,7 @@ Result<Exit> with_table(Workspace& workspace, const std::string& name,
 }
 
 Result<TableName> table_of(Workspace& workspace, const std::string& name) {
-  const auto flow = find_flow(workspace.project, name);
+  const auto flow = config::find_flow(workspace.project, name);
   if (flow) return (*flow)->table;
   const auto table = TableName::parse(name);
   if (table && workspace.catalog->load(*table).value_or(std::nullopt)) return table;

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/flow_check.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
 #include "cli/remote.h"
@@ -90,7 +91,8 @@ Exit write_flow(const Options& options, Verb verb) {
     return is_unconfirmed ? report(unconfirmed, Exit::usage) : write_to(*remote, options, command);
   }
   return in_workspace(options, Needs::flows, [&](Workspace& workspace) -> Result<Exit> {
-    if (const auto flow = find_flow(workspace.project, options.flow); !flow) return report(flow.error(), Exit::usage);
+    if (const auto flow = config::find_flow(workspace.project, options.flow); !flow)
+      return report(flow.error(), Exit::usage);
     return is_unconfirmed ? report(unconfirmed, Exit::usage) : write(workspace, options, command);
   });
 }

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "base/handle.h"
+#include "base/text.h"
 #include "config/options.h"
 #include "model/location.h"
 
@@ -69,6 +70,19 @@ Result<Flow> ad_hoc_flow(const Project& project, const std::string& source, cons
 Shape project_shape() {
   Context context;
   return project_reader(context).shape;
+}
+
+Result<const Flow*> find_flow(const Project& project, const std::string& name) {
+  std::vector<std::string> names;
+  for (const Flow& flow : project.flows) {
+    if (flow.name == name) return &flow;
+    names.push_back(flow.name);
+  }
+  const std::string hint = suggestion(name, names);
+  return invalid("there is no flow '{}'; {}", excerpt(name),
+                 !hint.empty()   ? hint
+                 : names.empty() ? "the project has none"
+                                 : "the flows are " + join(names, ", "));
 }
 
 }  // namespace freshet::config

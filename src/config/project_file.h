@@ -22,6 +22,9 @@ Result<ProjectFile> load_project(const std::string& folder, const std::string& d
 // The error, with the line of that folder's freshet.yaml that it is about.
 std::string render_error_in(const std::string& folder, const Error& error);
 
+// The error suggests a name, or lists them all.
+Result<const Flow*> find_flow(const Project& project, const std::string& name);
+
 // The flow of `freshet ingest`. `source` is an absolute or remote path, or kafka://host:port/topic.
 Result<Flow> ad_hoc_flow(const Project& project, const std::string& source, const std::string& table);
 

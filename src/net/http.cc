@@ -1,5 +1,6 @@
 #include "net/http.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 
 #include <algorithm>
@@ -80,6 +81,13 @@ std::string origin_of(const std::string& url) {
   const std::size_t start = url.contains("://") ? url.find("://") + 3 : 0;
   const std::string authority = url.substr(start, url.find_first_of("/?#", start) - start);
   return url.substr(0, start) + authority.substr(authority.rfind('@') + 1);
+}
+
+bool is_loopback(const std::string& host) {
+  in_addr address{};
+  return host == "localhost" || host == "::1" ||
+         (inet_pton(AF_INET, host.c_str(), &address) == 1 &&
+          ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
 }
 
 }  // namespace freshet

@@ -38,6 +38,8 @@ std::string url_unescape(std::string part);
 
 // Of "host", "host:port" or "[::1]:port".
 std::string host_in(const std::string& address);
+// Without looking a name up: only `localhost` counts.
+bool is_loopback(const std::string& host);
 // The scheme, host and port alone: what may be shown of a URL that could hold a secret.
 std::string origin_of(const std::string& url);
 

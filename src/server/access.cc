@@ -1,6 +1,5 @@
 #include "server/access.h"
 
-#include <arpa/inet.h>
 #include <openssl/crypto.h>
 
 #include "net/http.h"
@@ -16,13 +15,6 @@ bool is_bearer_of(const std::string& authorization, const std::string& token) {
 }
 
 }  // namespace
-
-bool is_loopback(const std::string& host) {
-  in_addr address{};
-  return host == "localhost" || host == "::1" ||
-         (inet_pton(AF_INET, host.c_str(), &address) == 1 &&
-          ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
-}
 
 std::optional<Reply> admit(const ServerDefinition& server, const std::string& own_token, const Caller& caller,
                            Request& request) {

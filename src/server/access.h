@@ -16,8 +16,6 @@ struct Caller {
   std::string fetch_mode;
 };
 
-bool is_loopback(const std::string& host);
-
 // Gives the request its role, or refuses it. `own_token` is the lock file's.
 std::optional<Reply> admit(const ServerDefinition& server, const std::string& own_token, const Caller& caller,
                            Request& request);

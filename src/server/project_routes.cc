@@ -19,6 +19,12 @@ namespace {
 
 double in_hours(Duration time) { return in_seconds(time) / 3600; }
 
+// The bodies of the entries.
+Result<Json> logged(ProjectService& service, const LogQuery& query) {
+  TRY_ASSIGN(const auto entries, service.journal().entries(query));
+  return Json::array_of(entries, [](const LogEntry& entry) { return Json::raw(entry.body); });
+}
+
 Reply list_connections(ProjectService& service, const Request& request) {
   service.try_connections(request.flag("fresh") ? Freshness::now : Freshness::recent);
   const auto definition = service.definition();

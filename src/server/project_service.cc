@@ -6,7 +6,6 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "server/write_command.h"
 
 namespace freshet {
 namespace {
@@ -117,7 +116,7 @@ void ProjectService::try_connections(Freshness freshness) {
 
 Result<std::string> ProjectService::find_flow(const std::string& name_or_id) {
   const auto current = definition();
-  const auto named = freshet::find_flow(current->project, name_or_id);
+  const auto named = config::find_flow(current->project, name_or_id);
   if (named) return name_or_id;
   for (const auto& [name, flow] : facts(Freshness::recent).flows) {
     if (!name_or_id.empty() && flow.measure.id == name_or_id) return name;

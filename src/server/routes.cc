@@ -91,9 +91,4 @@ Result<ChartQuery> chart_query(const Request& request, Time now) {
   return query;
 }
 
-Result<Json> logged(ProjectService& service, const LogQuery& query) {
-  TRY_ASSIGN(const auto entries, service.journal().entries(query));
-  return Json::array_of(entries, [](const LogEntry& entry) { return Json::raw(entry.body); });
-}
-
 }  // namespace freshet

@@ -28,7 +28,4 @@ Router::Handler for_flow(ProjectService& service,
 Result<Reply> reply_of(const Result<CommandResult>& result);
 // From the parameters `since`, `until` and `points`.
 Result<ChartQuery> chart_query(const Request& request, Time now);
-// The bodies of the entries.
-Result<Json> logged(ProjectService& service, const LogQuery& query);
-
 }  // namespace freshet

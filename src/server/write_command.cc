@@ -7,9 +7,18 @@
 #include "flow/savepoints.h"
 
 namespace freshet {
-namespace {}  // namespace
 
 namespace {
+
+// The flow that writes the table, or else one with the defaults.
+Result<Flow> flow_of_table(const Project& project, const std::string& table) {
+  TRY_ASSIGN(const TableName name, TableName::parse(table));
+  for (const Flow& flow : project.flows) {
+    if (flow.table == name) return flow;
+    if (flow.table.quarantine() == name) return invalid("a quarantine goes with its table; name {}", flow.table.full());
+  }
+  return config::ad_hoc_flow(project, project.folder, table);
+}
 
 Coordinator::Action action_of(const WriteCommand& command, const Syncer::OnProgress& on_progress) {
   using Verb = WriteCommand::Verb;
@@ -43,7 +52,7 @@ Outcome execute(const WriteCommand& command, const Project& project, Coordinator
     const auto flow = flow_of_table(project, command.table);
     return flow ? coordinator.act(*flow, action_of(command, on_progress)) : Outcome{.error = flow.error()};
   }
-  const auto flow = find_flow(project, command.flow);
+  const auto flow = config::find_flow(project, command.flow);
   if (!flow) return {.error = flow.error()};
   if (command.verb == WriteCommand::Verb::reset) return coordinator.act(**flow, action_of(command, on_progress));
   if (command.verb == WriteCommand::Verb::sync) return coordinator.sync(command.flow, on_progress);
@@ -51,28 +60,6 @@ Outcome execute(const WriteCommand& command, const Project& project, Coordinator
   const bool pauses = command.verb == WriteCommand::Verb::pause;
   const auto set = coordinator.set_paused(command.flow, pauses);
   return set ? Outcome{{.done = {pauses ? "paused" : "resumed"}}} : Outcome{.error = set.error()};
-}
-
-Result<Flow> flow_of_table(const Project& project, const std::string& table) {
-  TRY_ASSIGN(const TableName name, TableName::parse(table));
-  for (const Flow& flow : project.flows) {
-    if (flow.table == name) return flow;
-    if (flow.table.quarantine() == name) return invalid("a quarantine goes with its table; name {}", flow.table.full());
-  }
-  return config::ad_hoc_flow(project, project.folder, table);
-}
-
-Result<const Flow*> find_flow(const Project& project, const std::string& name) {
-  std::vector<std::string> names;
-  for (const Flow& flow : project.flows) {
-    if (flow.name == name) return &flow;
-    names.push_back(flow.name);
-  }
-  const std::string hint = suggestion(name, names);
-  return invalid("there is no flow '{}'; {}", excerpt(name),
-                 !hint.empty()   ? hint
-                 : names.empty() ? "the project has none"
-                                 : "the flows are " + join(names, ", "));
 }
 
 std::vector<Json::Member> members_of(const Counts& counts) {

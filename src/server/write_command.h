@@ -55,13 +55,8 @@ constexpr std::array kRoutes = std::to_array<Route>({
     {WriteCommand::Verb::register_table, "/api/v1/tables/:table/register"},
 });
 
-// The flow that writes the table, or else one with the defaults.
-Result<Flow> flow_of_table(const Project& project, const std::string& table);
-
 Outcome execute(const WriteCommand& command, const Project& project, Coordinator& coordinator,
                 const Syncer::OnProgress& on_progress = {});
-
-Result<const Flow*> find_flow(const Project& project, const std::string& name);
 
 std::vector<Json::Member> members_of(const Counts& counts);
 // As `--json` prints it and the API returns it.
