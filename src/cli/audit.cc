@@ -20,8 +20,8 @@ void print_audit(const std::string& name, const Audit& audit, bool json) {
     print_line(Json::object(members).text());
     return;
   }
-  print_line(text("{}: {}, after checking {} commit{}", name, audit.problems.empty() ? "ok" : "NOT OK",
-                  with_commas(audit.commits_checked), audit.commits_checked == 1 ? "" : "s"));
+  print_line(text("{}: {}, after checking {}", name, audit.problems.empty() ? "ok" : "NOT OK",
+                  counted(audit.commits_checked, "commit")));
   print_line(text("read {} = written {} + quarantined {} + filtered {} + skipped {}; {} rows", with_commas(totals.read),
                   with_commas(totals.written), with_commas(totals.quarantined), with_commas(totals.filtered),
                   with_commas(totals.skipped), with_commas(totals.rows - totals.removed)));

@@ -1,5 +1,4 @@
 #include "base/log.h"
-#include "catalog/catalogs.h"
 #include "cli/flow_check.h"
 #include "cli/output.h"
 #include "cli/workspace.h"
@@ -7,6 +6,9 @@
 #include "flow/flow_table.h"
 #include "flow/input_source.h"
 #include "model/location.h"
+#include "server/connections.h"
+#include "server/findings.h"
+#include "table/directory.h"
 
 namespace freshet::cli {
 namespace {
@@ -34,13 +36,6 @@ Result<int> reach_source(const Workspace& workspace, const Flow& flow) {
   return source->pending(0).value_or(Pending{}).partitions;
 }
 
-Result<void> reach_lake(const Workspace& workspace) {
-  if (vends_credentials(workspace.project.lake)) return {};  // They are good for one table each.
-  // A folder that no table can have, so that the listing is short.
-  TRY(workspace.lake.store.list(workspace.lake.path + "/.check", list_all));
-  return {};
-}
-
 // What the lake knows of a flow.
 struct Known {
   Flow flow;  // With its lookups' columns.
@@ -60,6 +55,10 @@ Result<Known> known_of(const Lake& lake, const Flow& flow) {
   if (const auto* kafka = std::get_if<KafkaPosition>(&table.checkpoint.position))
     known.partitions = static_cast<int>(kafka->offsets.size());
   return known;
+}
+
+Result<bool> reach_lake(const Workspace& workspace) {
+  return try_connection({.is_lake_default = true}, workspace.project, workspace.lake);
 }
 
 Findings examine(const Workspace& workspace, bool connect) {
@@ -96,35 +95,17 @@ Findings examine(const Workspace& workspace, bool connect) {
   return findings;
 }
 
-Json to_json(const std::vector<Error>& errors) {
-  std::vector<Json> items;
-  items.reserve(errors.size());
-  for (const auto& [fault, message, place] : errors) {
-    items.push_back(Json::object({{"message", message},
-                                  {"line", place.line > 0 ? Json(place.line) : Json()},
-                                  {"column", place.column > 0 ? Json(place.column) : Json()}}));
-  }
-  return Json::array(items);
-}
-
-void print_json(const Findings& findings) {
-  print_line(Json::object({{"ok", findings.errors.empty()},
-                           {"errors", to_json(findings.errors)},
-                           {"warnings", to_json(findings.warnings)}})
-                 .text());
-}
-
 }  // namespace
 
 Exit check(const Options& options) {
   if (const auto file = config::load_project(options.folder, options.draft); !file && options.json) {
-    print_json({.errors = {file.error()}});
+    print_line(findings_json({file.error()}).text());
     return Exit::usage;
   }
   return in_workspace(options, Needs::flows, [&](Workspace& workspace) -> Result<Exit> {
     const Findings findings = examine(workspace, options.connect);
     if (options.json) {
-      print_json(findings);
+      print_line(findings_json(findings.errors, findings.warnings).text());
       return findings.exit;
     }
     for (const Error& warning : findings.warnings) log_warning(workspace.file.render(warning));

@@ -60,7 +60,7 @@ Result<Json> show_step(std::string_view step, const arrow::RecordBatch& all, con
     }
   }
   if (!options.json) {
-    print_line(text("== {}: {} row{}", step, with_commas(all.num_rows()), all.num_rows() == 1 ? "" : "s"));
+    print_line(text("== {}: {}", step, counted(all.num_rows(), "row")));
     print_table(table);
     print_line("");
   }
@@ -79,7 +79,7 @@ Result<Json> show_rejections(const std::vector<Rejection>& rejections, Reader& r
     items.push_back(Json::object({{"position", origin.position()}, {"rule", rule}, {"error", error}}));
   }
   if (!options.json && !rejections.empty()) {
-    print_line(text("== invalid: {} record{}", with_commas(std::ssize(rejections)), rejections.size() == 1 ? "" : "s"));
+    print_line("== invalid: " + counted(std::ssize(rejections), "record"));
     print_table(table);
   }
   return Json::array(items);

@@ -101,8 +101,8 @@ void describe_table(const Workspace& workspace, const TableName& name, const ice
     members.append_range(std::vector<Json::Member>{{"delta_location", mirror(TableFormat::delta)},
                                                    {"hudi_location", mirror(TableFormat::hudi)},
                                                    {"snapshots", table.snapshots.size()},
-                                                   {"savepoints", Json::array({savepoints.begin(), savepoints.end()})},
-                                                   {"partition_by", Json::array({rules.begin(), rules.end()})},
+                                                   {"savepoints", Json::array_of(savepoints)},
+                                                   {"partition_by", Json::array_of(rules)},
                                                    {"columns", Json::array(columns)},
                                                    {"file_health", file_health(workspace.lake.store, table)}});
     return print_line(Json::object(members).text());
@@ -146,7 +146,7 @@ void print_history(const iceberg::TableMetadata& table, bool json) {
                                   {"rows", totals.rows},
                                   {"files", totals.files},
                                   {"current", snapshot->id == table.current_snapshot_id},
-                                  {"savepoints", Json::array({names.begin(), names.end()})}}));
+                                  {"savepoints", Json::array_of(names)}}));
   }
   if (json) return print_line(Json::object({{"snapshots", Json::array(items)}}).text());
   print_table(rows);

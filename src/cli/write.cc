@@ -62,7 +62,7 @@ Result<Outcome> perform(Workspace& workspace, const Options& options, const Writ
 Exit print_result(const config::ProjectFile& file, const Options& options, const WriteCommand& command,
                   const Outcome& outcome) {
   if (options.json) {
-    print_line(to_json(outcome));
+    print_line(to_json(outcome).text());
   } else {
     print_outcome(file, command.flow, command.verb, outcome);
   }
@@ -119,7 +119,7 @@ Exit run_once(Workspace& workspace, Session& session, bool json) {
   Exit exit = Exit::done;
   for (const Flow& flow : workspace.project.flows) {
     const Outcome& outcome = outcomes.at(flow.name);
-    reports.push_back({flow.name, Json::raw(to_json(outcome))});
+    reports.push_back({flow.name, to_json(outcome)});
     if (!json) print_outcome(workspace.file, flow.name, Verb::sync, outcome);
     if (outcome.error) exit = Exit::failed;
   }

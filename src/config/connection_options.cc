@@ -165,13 +165,10 @@ Reader<Connection> hive_connection() {
 
 Reader<Connection> postgres_connection() {
   using T = PostgresConnection;
-  auto url = then<std::string>(words("URL"), [](const std::string& written) {
-    return check_postgres_url(written).transform([&] { return written; });
-  });
   return connection_of<T>(
       "PostgreSQL",
       {
-          key<T>("url", std::move(url), &T::url, "As libpq takes it. Write it as `${NAME}`.").required(),
+          key<T>("url", postgres_url_reader(), &T::url, "As libpq takes it. Write it as `${NAME}`.").required(),
           key<T>("catalog_name", words(), &T::catalog_name, "As a catalog, its name in Iceberg's JDBC tables.")
               .otherwise("freshet"),
       });
@@ -270,6 +267,12 @@ Result<Connection> connection_for(const Context& context, const std::string& pat
   if (type_of(named) != type_for(cloud))
     return invalid("{} needs a connection of type {}, not {}", path, type_for(cloud), type_of(named));
   return named;
+}
+
+Reader<std::string> postgres_url_reader() {
+  return then<std::string>(words("URL"), [](const std::string& written) {
+    return check_postgres_url(written).transform([&] { return written; });
+  });
 }
 
 }  // namespace freshet::config

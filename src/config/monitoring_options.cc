@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "config/options.h"
-#include "net/postgres.h"
 
 namespace freshet::config {
 namespace {
@@ -185,9 +184,7 @@ Reader<ServerDefinition> server_reader(const Context& context) {
 Reader<ControlDefinition> control_reader() {
   using T = ControlDefinition;
   constexpr Duration kLease = 15s;
-  const auto url = then<std::string>(words("URL"), [](const std::string& written) {
-    return check_postgres_url(written).transform([&] { return written; });
-  });
+  const auto url = postgres_url_reader();
   auto lease = then<Duration>(duration(), [](Duration written) -> Result<Duration> {
     if (written >= 1s) return written;
     return invalid("a lease lasts at least 1s");

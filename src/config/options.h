@@ -31,6 +31,7 @@ Reader<Project> with_checked_clusters(Reader<Project> reader);
 Reader<Flow> flow_reader(const Context& context);
 Reader<SourceDefinition> source_reader(const Context& context);
 Reader<std::map<std::string, Connection>> connections_reader();
+Reader<std::string> postgres_url_reader();
 // The name of a connection to a catalog.
 Reader<std::string> catalog_name_reader(const Context& context);
 

@@ -67,7 +67,7 @@ Reply write(ProjectService& service, WriteCommand::Verb verb, const Request& req
       execute({verb, flow, request["source"], request["table"], request["name"], request.flag("force")},
               service.definition()->project, service.coordinator());
   service.journal().flush();
-  return {Json::raw(to_json(outcome)), outcome.error ? 422 : 200};
+  return {to_json(outcome), outcome.error ? 422 : 200};
 }
 
 }  // namespace

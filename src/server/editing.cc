@@ -10,6 +10,7 @@
 #include "config/edit_outline.h"
 #include "config/edit_secrets.h"
 #include "server/editing_draft.h"
+#include "server/findings.h"
 #include "server/routes.h"
 
 namespace freshet {
@@ -63,7 +64,7 @@ class Editor {
     const std::string name = name_in(request);
     TRY_ASSIGN(const EditedFile file, open());
     const auto edited = with_draft(file.text(), name, JsonView::parse(request.body));
-    if (!edited && edited.error().fault == Fault::invalid) return findings_of(edited.error());
+    if (!edited && edited.error().fault == Fault::invalid) return findings_json({edited.error()});
     TRY(edited);
     TRY_ASSIGN(const JsonView findings, check(*edited));
     if (applies && findings["ok"].is_true()) TRY(apply(file, *edited));

@@ -7,22 +7,13 @@
 #include "config/edit.h"
 #include "config/edit_outline.h"
 #include "config/edit_secrets.h"
+#include "server/findings.h"
 
 namespace freshet {
 namespace {
 
 // Of the text without its secrets, which a checksum could give away.
 std::string version_of(const std::string& shown) { return text("{:08x}", checksum(shown)); }
-
-Json finding(const std::string& message, Place place) {
-  return Json::object({{"message", message},
-                       {"line", place.line > 0 ? Json(place.line) : Json()},
-                       {"column", place.column > 0 ? Json(place.column) : Json()}});
-}
-
-Json findings(const std::vector<Json>& errors, const std::vector<Json>& warnings) {
-  return Json::object({{"ok", errors.empty()}, {"errors", Json::array(errors)}, {"warnings", Json::array(warnings)}});
-}
 
 // Empty for a flow that is to be made.
 Result<std::string> original_of(const std::string& source, const std::string& name, const JsonView& version) {
@@ -66,22 +57,20 @@ Json findings_for(const std::string& source, const std::string& name, const Json
     if (line < 1 || line > std::ranges::count(flow.text, '\n')) return Place{};
     return Place{static_cast<int>(line), static_cast<int>(each["column"].integer()) - flow.indent};
   };
-  std::vector<Json> errors;
+  std::vector<Error> errors;
   for (const JsonView& each : found["errors"].items()) {
     // The flow's name stands on the line before its text.
     const bool is_elsewhere =
         placed(each).line == 0 && !each["line"].is_null() && each["line"].integer() != flow.first_line - 1;
     const std::string where = is_elsewhere ? "elsewhere in freshet.yaml: " : "";
-    errors.push_back(finding(where + each["message"].words(), placed(each)));
+    errors.push_back({.message = where + each["message"].words(), .place = placed(each)});
   }
-  std::vector<Json> warnings;
+  std::vector<Error> warnings;
   for (const JsonView& each : found["warnings"].items()) {
     if (placed(each).line > 0 || each["message"].words().contains(text("'{}'", name)))
-      warnings.push_back(finding(each["message"].words(), placed(each)));
+      warnings.push_back({.message = each["message"].words(), .place = placed(each)});
   }
-  return findings(errors, warnings);
+  return findings_json(errors, warnings);
 }
-
-Json findings_of(const Error& error) { return findings({finding(error.message, error.place)}, {}); }
 
 }  // namespace freshet

@@ -17,7 +17,4 @@ Result<std::string> with_draft(const std::string& source, const std::string& nam
 
 // What `freshet check` has found in `source`, with lines counted in that flow's text, and without others' warnings.
 Json findings_for(const std::string& source, const std::string& name, const JsonView& found);
-// The same form, for an error of with_draft().
-Json findings_of(const Error& error);
-
 }  // namespace freshet

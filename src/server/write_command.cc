@@ -77,7 +77,7 @@ std::vector<Json::Member> members_of(const Counts& counts) {
           {"unmatched", Json::object_of(counts.unmatched)}};
 }
 
-std::string to_json(const Outcome& outcome) {
+Json to_json(const Outcome& outcome) {
   const SyncReport& report = outcome.report;
   std::vector<Json::Member> members{{"ok", !outcome.error},
                                     {"error", outcome.error ? Json(describe(*outcome.error)) : Json()},
@@ -86,7 +86,7 @@ std::string to_json(const Outcome& outcome) {
                                     {"savepoint", Json::or_null(report.savepoint)},
                                     {"warnings", Json::array_of(report.warnings)}};
   members.insert_range(members.begin() + 3, members_of(report.counts));
-  return Json::object(members).text();
+  return Json::object(members);
 }
 
 Result<Outcome> outcome_from_json(std::string_view json) {

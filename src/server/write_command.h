@@ -60,7 +60,7 @@ Outcome execute(const WriteCommand& command, const Project& project, Coordinator
 
 std::vector<Json::Member> members_of(const Counts& counts);
 // As `--json` prints it and the API returns it.
-std::string to_json(const Outcome& outcome);
+Json to_json(const Outcome& outcome);
 Result<Outcome> outcome_from_json(std::string_view json);
 
 }  // namespace freshet

@@ -1,0 +1,21 @@
+#include "server/findings.h"
+
+namespace freshet {
+namespace {
+
+Json finding_json(const Error& error) {
+  const auto [line, column] = error.place;
+  return Json::object({{"message", error.message},
+                       {"line", line > 0 ? Json(line) : Json()},
+                       {"column", column > 0 ? Json(column) : Json()}});
+}
+
+}  // namespace
+
+Json findings_json(const std::vector<Error>& errors, const std::vector<Error>& warnings) {
+  return Json::object({{"ok", errors.empty()},
+                       {"errors", Json::array_of(errors, finding_json)},
+                       {"warnings", Json::array_of(warnings, finding_json)}});
+}
+
+}  // namespace freshet

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "base/json.h"
+#include "base/result.h"
+
+namespace freshet {
+
+// As `freshet check --json` prints them, and as the API judges a draft: {"ok", "errors", "warnings"}.
+Json findings_json(const std::vector<Error>& errors, const std::vector<Error>& warnings = {});
+
+}  // namespace freshet
