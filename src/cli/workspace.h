@@ -27,7 +27,7 @@ enum class Needs : std::uint8_t { tables, flows };
 // Runs `command` in the project. A project that cannot be loaded is bad usage; a failure of the command is a failure.
 Exit in_workspace(const Options& options, Needs needs, const std::function<Result<Exit>(Workspace&)>& command);
 
-// Prints the error.
+// Logs the error, and returns `exit`.
 Exit report(const Error& error, Exit exit);
 
 // Runs `command` on the table that the user has named. Naming none is bad usage.

@@ -59,7 +59,7 @@ Result<void> settle_hudi(const Node& to, Flow& flow) {
 template <auto Member>
 constexpr auto kInMerging = [](Target& target, auto value) { target.merging.*Member = std::move(value); };
 
-// Whether the key or the order of a row's changes is given, by the source or by `to`.
+// A `key` in `to` makes the flow upsert, and so do change events, which bring their own key and order.
 Result<void> settle_upserts(const Node& to, Flow& flow) {
   Merging& merging = flow.merging;
   auto* kafka = std::get_if<KafkaSource>(&flow.source);

@@ -1,4 +1,4 @@
-// What the API tells of connections, clusters, notifications and reports.
+// What the API tells of connections, clusters, notifications and reports, and its search.
 #include <algorithm>
 #include <array>
 #include <map>

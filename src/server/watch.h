@@ -18,7 +18,7 @@ class Watch {
   void start();
   // Tells of what a command that does not serve has come to, and tries to deliver it once.
   void look_once();
-  // Returns whether all that it had begun has ended within that time.
+  // Waits that long for each of the receivers, the reports, the task cache and the probes. Returns whether all ended.
   bool stop(Duration longest);
 
   Outbox& outbox() { return outbox_; }
