@@ -23,6 +23,7 @@ class Aggregate {
   // The last one that this thread opened is kept, as opening costs more than a small slice does.
   static Result<std::shared_ptr<Aggregate>> open(const Aggregation& aggregation);
 
+  // As it was first opened: the length of its window, its `finalize.after` and its cache folder may be another's.
   [[nodiscard]] const Aggregation& definition() const { return aggregation_; }
   [[nodiscard]] const SplitQuery& split() const { return split_; }
   // The columns of a state that hold its groups.

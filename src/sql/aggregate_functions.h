@@ -19,7 +19,6 @@ struct AggregateCall {
   std::string function;
   std::size_t arguments = 0;
   bool is_distinct = false;
-  bool has_filter = false;
   std::vector<Order> orders;  // Their expressions follow the arguments, as further inputs.
 };
 

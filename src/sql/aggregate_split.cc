@@ -9,8 +9,6 @@
 namespace freshet::sql {
 namespace {
 
-bool is_set(const Tree& node, const char* key) { return node.contains(key) && !node.at(key).empty(); }
-
 // Equal for two spellings of one expression.
 Tree essence(Tree expression) {
   walk(expression, [](Tree& node) {
@@ -246,8 +244,7 @@ class Splitter {
     if (index < calls_.size()) return index;
     calls_.push_back(essence(node));
     Tree inputs = node.at("children");
-    AggregateCall call{fold_case(text_of(node, "function_name")), inputs.size(), node.value("distinct", false),
-                       is_set(node, "filter")};
+    AggregateCall call{fold_case(text_of(node, "function_name")), inputs.size(), node.value("distinct", false)};
     for (const Tree& order : node.at("order_bys").at("orders")) {
       call.orders.push_back(
           {text_of(order, "type").starts_with("DESC"), text_of(order, "null_order").ends_with("FIRST")});
@@ -257,9 +254,8 @@ class Splitter {
     TRY_ASSIGN(split_.recipes.emplace_back(), at(sql_.place_of(node), recipe_for(call)));
     for (std::size_t input = 0; input < inputs.size(); ++input)
       inputs_.push_back(named(with_field_names(inputs[input]), text("__a{}_{}", index, input)));
-    if (call.has_filter)
+    if (is_set(node, "filter"))
       TRY(add_input("CASE WHEN $1 THEN true ELSE false END", node.at("filter"), text("__f{}", index)));
-    split_.calls.push_back(std::move(call));
     return index;
   }
 

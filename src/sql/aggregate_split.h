@@ -13,10 +13,9 @@ namespace freshet::sql {
 
 struct SplitQuery {
   // FROM and WHERE, row by row. It gives the groups as __g0 and so on, the inputs of call 0 as __a0_0 and so on, its
-  // filter as __f0, and `time` as __at, in microseconds.
+  // filter as __f0, and `time` as __at and the group that finalizes as __by, both in microseconds.
   Located rows;
-  std::vector<AggregateCall> calls;
-  std::vector<Recipe> recipes;
+  std::vector<Recipe> recipes;   // One for each distinct call of an aggregate function.
   std::vector<std::string> key;  // The output column of each group; empty for one that has none.
   std::optional<std::size_t> finalizing_group;
   // What goes before and after a FROM that has __id, the groups, and the calls' values as __v0 and so on.

@@ -15,8 +15,6 @@ constexpr std::array kPureTableFunctions{"unnest", "range", "generate_series", "
 // Each relation in scope, by lower-case name, and its hidden columns. One that has none holds no input rows.
 using Relations = std::map<std::string, std::vector<std::string>>;
 
-bool is_set(const Tree& node, const char* key) { return node.contains(key) && !node.at(key).empty(); }
-
 class Threader {
  public:
   Threader(Database& database, const Wrapped& sql, Tree ordinal)

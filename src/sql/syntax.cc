@@ -61,6 +61,8 @@ void walk(Tree& tree, const std::function<void(Tree&)>& visit) {
   if (tree.is_object()) visit(tree);
 }
 
+bool is_set(const Tree& node, const char* key) { return node.contains(key) && !node.at(key).empty(); }
+
 std::string text_of(const Tree& node, const char* key) {
   const auto found = node.find(key);
   return found != node.end() && found->is_string() ? found->get<std::string>() : "";

@@ -32,6 +32,8 @@ Result<std::string> to_sql(Database& database, const Tree& query);
 // Visits every object in the tree, children first.
 void walk(Tree& tree, const std::function<void(Tree&)>& visit);
 
+// Whether the node has that member, and it is neither null nor an empty list or object.
+bool is_set(const Tree& node, const char* key);
 // Empty unless the node has such a string.
 std::string text_of(const Tree& node, const char* key);
 std::vector<std::string> names_of(const Tree& column_reference);

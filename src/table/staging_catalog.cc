@@ -1,6 +1,7 @@
 #include "table/staging_catalog.h"
 
 #include "base/ids.h"
+#include "table/directory.h"
 
 namespace freshet {
 
@@ -13,7 +14,7 @@ Result<iceberg::TableMetadata> StagingCatalog::commit(const TableName& name, con
                                                       const iceberg::TableChange& change) {
   const std::scoped_lock lock(mutex_);
   if (staged_.contains(name) && staged_.at(name).metadata_location != base.metadata_location) {
-    return fail(Fault::conflict, "another writer committed to {} first", name.full());
+    return came_second(name);
   }
   TRY_ASSIGN(auto table,
              iceberg::parse_metadata(iceberg::apply_change(base, change).document, "staged-" + random_uuid()));
