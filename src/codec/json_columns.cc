@@ -11,6 +11,7 @@
 #include "base/decimal.h"
 #include "codec/arrow_schema.h"
 #include "codec/decoder.h"
+#include "codec/short_number.h"
 
 #define READ(...)                                                     \
   do {                                                                \
@@ -29,18 +30,6 @@ namespace {
 static_assert(kRecordPadding >= simdjson::SIMDJSON_PADDING);
 
 constexpr std::size_t kMostIgnoredNames = 20;
-
-constexpr std::size_t kMostSpellings = 4;
-
-// Whether the text at `raw` starts with `key`, which is no longer than a record's padding.
-inline bool spells(const char* raw, std::string_view key) {
-  const auto same = [&]<std::size_t Size>(std::size_t at) { return std::memcmp(raw + at, key.data() + at, Size) == 0; };
-  const std::size_t size = key.size();
-  // Two words that overlap cover most keys, without a call.
-  if (size >= 8 && size <= 16) return same.operator()<8>(0) && same.operator()<8>(size - 8);
-  if (size >= 4 && size < 8) return same.operator()<4>(0) && same.operator()<4>(size - 4);
-  return size > 0 && std::memcmp(raw, key.data(), size) == 0;
-}
 
 // The layer under On-Demand's loops over objects and arrays. GCC copies those loops' results through memory in
 // pieces that stall the processor, which costs a sixth of all ingestion time.
@@ -103,7 +92,7 @@ std::string describe(simdjson::error_code code) {
 }
 
 Columns::Node::Node(ColumnBuilder& builder)
-    : column(&builder), kind(builder.field().kind), typing(builder.field().typing) {
+    : column(&builder), kind(builder.field().kind), typing(builder.field().typing), by_key(builder.children().size()) {
   children.reserve(builder.children().size());
   for (ColumnBuilder& child : builder.children()) {
     by_folded_name.emplace(fold_case(child.field().name), children.size());
@@ -134,7 +123,8 @@ std::shared_ptr<arrow::RecordBatch> Columns::finish() {
 }
 
 Fit Columns::read_record(std::string_view record) {
-  if (!trim(record).starts_with('{')) {
+  has_escapes_ = record.contains('\\');
+  if (!record.starts_with('{') && !trim(record).starts_with('{')) {
     return refuse(Fit::unreadable,
                   text("a record must be a JSON object (see `format`), but this is: {}", excerpt(record, 30)));
   }
@@ -197,13 +187,9 @@ Fit Columns::read_struct(Node& node, ondemand::value& value) {
 
 // A key that is no child's is dealt with here, and leaves `index` negative.
 Fit Columns::find_child(Node& node, const char* raw_key, ondemand::value& value, int& index) {
-  const char* end = raw_key;
-  while (*end != '"') end += *end == '\\' ? 2 : 1;
-  const std::string_view key(raw_key, end + 1);
-  if (const auto known = node.by_key.find(key); known != node.by_key.end()) {
-    index = known->second;
-    return Fit::fits;
-  }
+  const std::string_view key = SpelledKeys::key_at(raw_key);
+  index = node.by_key.find(key);
+  if (index >= 0) return Fit::fits;
   std::string unescaped(key.size() + kRecordPadding, '\0');
   auto* into = reinterpret_cast<std::uint8_t*>(unescaped.data());
   std::string_view name;
@@ -212,7 +198,7 @@ Fit Columns::find_child(Node& node, const char* raw_key, ondemand::value& value,
   index = folded == node.by_folded_name.end() ? -1 : folded->second;
   if (index < 0) return read_extra(node, name, value);
   if (key.size() <= kRecordPadding) node.children[index].key = key;
-  if (node.by_key.size() < kMostSpellings * node.children.size()) node.by_key.emplace(key, index);
+  node.by_key.add(key, index);
   return Fit::fits;
 }
 
@@ -252,7 +238,7 @@ Fit Columns::read_map(Node& node, ondemand::value& value) {
 inline Fit Columns::read_string(Node& node, ondemand::value& value) {
   // Most strings have no escapes, and need no copy before the one into their column.
   std::string_view content = value.raw_json_token();
-  const bool plain = content.size() >= 2 && content.back() == '"' && !content.contains('\\');
+  const bool plain = content.size() >= 2 && content.back() == '"' && !(has_escapes_ && content.contains('\\'));
   if (plain) {
     content = content.substr(1, content.size() - 2);
     READ(value.get_raw_json_string().error());
@@ -267,7 +253,20 @@ inline Fit Columns::read_string(Node& node, ondemand::value& value) {
   return misfit(node, text("\"{}\"", excerpt(content)));
 }
 
+// The parser passes over a value that it was not asked for.
 inline Fit Columns::read_number(Node& node, ondemand::value& value) {
+  const ShortNumber number(value.raw_json_token());
+  if (node.kind == Kind::int64 && number.is_integer()) {
+    node.column->add(number.integer());
+  } else if (node.kind == Kind::float64 && number.is_number()) {
+    node.column->add(number.real());
+  } else {
+    return read_long_number(node, value);
+  }
+  return Fit::fits;
+}
+
+Fit Columns::read_long_number(Node& node, ondemand::value& value) {
   if (std::int64_t integer = 0; node.kind == Kind::int64 && value.get_int64().get(integer) == simdjson::SUCCESS) {
     if (node.typing == Typing::widening && (integer > kMaxExactInteger || integer < -kMaxExactInteger)) [[unlikely]] {
       return Fit::grows;

@@ -10,6 +10,7 @@
 
 #include "codec/column_builder.h"
 #include "codec/json_walk.h"
+#include "codec/spelled_keys.h"
 #include "model/flow.h"
 
 namespace freshet::json {
@@ -36,10 +37,6 @@ class Columns {
   std::shared_ptr<arrow::RecordBatch> finish();
 
  private:
-  struct KeyHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
   struct Node {
     explicit Node(ColumnBuilder& builder);
 
@@ -51,7 +48,7 @@ class Columns {
     int first_child = 0;  // The same, for the start of this struct.
     bool has_required = false;
     std::vector<Node> children;
-    std::unordered_map<std::string, int, KeyHash, std::equal_to<>> by_key;
+    SpelledKeys by_key;
     std::unordered_map<std::string, int> by_folded_name;
   };
 
@@ -64,6 +61,7 @@ class Columns {
   Fit read_map(Node& node, ondemand::value& value);
   Fit read_string(Node& node, ondemand::value& value);
   Fit read_number(Node& node, ondemand::value& value);
+  Fit read_long_number(Node& node, ondemand::value& value);
   Fit read_unusual_number(Node& node, std::string_view token);
   Fit read_other(Node& node, ondemand::value& value, Type type);
   Fit read_extra(const Node& parent, std::string_view name, ondemand::value& value);
@@ -80,6 +78,7 @@ class Columns {
   ExtraFields extra_fields_;
   std::set<std::string>& ignored_;
   ondemand::document document_;
+  bool has_escapes_ = false;  // Anywhere in the record at hand.
   std::string problem_;
 };
 

@@ -132,7 +132,8 @@ std::string render_error(const Error& error, std::string_view source) {
   std::string line = lines[error.place.line - 1];
   if (line.ends_with('\r')) line.pop_back();
   const auto mentions = [folded = fold_case(line)](const char* word) { return folded.contains(word); };
-  if (std::ranges::any_of(std::array{"password", "secret", "token", "sasl", "ssl.", "_key", "credentials", "@"},
+  if (std::ranges::any_of(std::array{"password", "secret", "token", "sasl", "ssl.", "_key", "credentials", "@",
+                                     "authorization", "http:", "https:"},
                           mentions))
     return describe(error);
   const std::size_t column = error.place.column;

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/units.h"
 #include "table/encoder/plain.h"
@@ -29,6 +30,16 @@ std::uint64_t hash_of(std::string_view value) {
     bits = (bits ^ (bits >> 32)) * kGoldenRatio;
     return (bits ^ (bits >> 32)) * kGoldenRatio;
   }
+}
+
+template <std::size_t Width>
+std::string_view first_of(std::string_view plain) {
+  return {plain.data(), Width > 0 ? Width : kLengthSize + load<std::uint32_t>(plain.data())};
+}
+
+template <std::size_t Width>
+bool same(std::string_view a, std::string_view b) {
+  return Width > 0 ? std::memcmp(a.data(), b.data(), Width) == 0 : a == b;
 }
 
 std::size_t place_of(std::uint64_t hash) { return hash >> 32; }
@@ -64,24 +75,40 @@ template <std::size_t Width>
 }
 
 template <std::size_t Width>
+inline int Dictionary::index_of(std::string_view plain, std::uint64_t hash) {
+  const std::size_t mask = table_.size() - 1;
+  for (std::size_t at = place_of(hash) & mask;; at = (at + 1) & mask) {
+    const Entry entry = table_[at];
+    if (entry == 0) [[unlikely]]
+      return add<Width>(plain, table_[at], hash) ? static_cast<int>(size_ - 1) : -1;
+    const Index index = (entry & kIndexBits) - 1;
+    if (tag_of(entry) == tag_of(hash) && same<Width>(value<Width>(index), plain)) return index;
+  }
+}
+
+// A few values are hashed ahead, so that their places are fetched from memory together.
+template <std::size_t Width>
 std::string_view Dictionary::encode_as(std::string_view plain, std::vector<Index>& indexes) {
+  constexpr std::size_t kAhead = 64;
+  std::array<std::uint64_t, kAhead> hashes{};
+  std::array<Index, kAhead> found{};
   while (!plain.empty()) {
-    const std::string_view next(plain.data(), Width > 0 ? Width : kLengthSize + load<std::uint32_t>(plain.data()));
-    const std::uint64_t hash = hash_of<Width>(next);
-    const std::size_t mask = table_.size() - 1;
-    for (std::size_t at = place_of(hash) & mask;; at = (at + 1) & mask) {
-      const Entry entry = table_[at];
-      if (entry == 0) [[unlikely]] {
-        if (!add<Width>(next, table_[at], hash)) return plain;
-        indexes.push_back(size_ - 1);
-        break;
-      }
-      if (const Index index = (entry & kIndexBits) - 1; tag_of(entry) == tag_of(hash) && value<Width>(index) == next) {
-        indexes.push_back(index);
-        break;
-      }
+    std::size_t count = 0;
+    for (std::string_view rest = plain; count < kAhead && !rest.empty(); ++count) {
+      hashes[count] = hash_of<Width>(first_of<Width>(rest));
+      __builtin_prefetch(&table_[place_of(hashes[count]) & (table_.size() - 1)]);
+      rest.remove_prefix(first_of<Width>(rest).size());
     }
-    plain.remove_prefix(next.size());
+    std::size_t done = 0;
+    for (; done < count; ++done) {
+      const std::string_view next = first_of<Width>(plain);
+      const int index = index_of<Width>(next, hashes[done]);
+      if (index < 0) break;
+      found[done] = index;
+      plain.remove_prefix(next.size());
+    }
+    indexes.append_range(std::span(found).first(done));
+    if (done < count) break;
   }
   return plain;
 }

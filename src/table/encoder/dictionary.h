@@ -35,6 +35,9 @@ class Dictionary {
   std::string_view encode_as(std::string_view plain, std::vector<Index>& indexes);
   template <std::size_t Width>
   [[nodiscard]] std::string_view value(std::size_t index) const;
+  // Negative if there is no room.
+  template <std::size_t Width>
+  int index_of(std::string_view plain, std::uint64_t hash);
   template <std::size_t Width>
   bool add(std::string_view plain, Entry& place, std::uint64_t hash);
 
