@@ -149,6 +149,8 @@ def test_apply_changes_some_flows_and_leaves_the_others_running(project):
         wait_for_rows(api, 3, "added")
         wait_for_rows(api, 2, "edited")
         assert api.get("flows/kept")["next_sync_at"] == due
+        configure(project, {"kept": kept}, clusters={"default": {"hung_after": "7m"}})
+        assert api.post("apply?dry_run=true")["settings"] == ["clusters"]
     assert "dropped" not in project.run("table", "list")
 
 

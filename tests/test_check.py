@@ -116,6 +116,12 @@ def test_a_line_with_a_secret_is_not_shown(project):
     assert "unknown key 'salt'" in output and "hunter2" not in output
 
 
+def test_a_line_with_a_web_address_is_not_shown(project):
+    project.write_config("flows: {}\nnotify:\n  - {slak: 'https://hooks.example/hunter2'}\n")
+    output = project.run("check", status=2)
+    assert "freshet.yaml:3" in output and "hunter2" not in output
+
+
 def test_two_flows_cannot_share_a_table(project):
     project.configure(others={"twin": {"from": {"files": "inbox"}, "to": {"table": "shop.events_quarantine"}}})
     (error,) = project.json("check", status=2)["errors"]

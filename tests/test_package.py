@@ -32,6 +32,14 @@ def run(program, *arguments, **environment):
     return done.stdout
 
 
+def test_the_manuals_links_lead_into_the_archive(home):
+    manual = home / "share/doc/freshet/docs"
+    targets = {
+        link for page in manual.glob("*.md") for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    }
+    assert targets and [target for target in targets if not (manual / target).exists()] == []
+
+
 def test_the_demo_runs_through_a_link_with_no_environment(home, tmp_path):
     (tmp_path / "freshet").symlink_to(home / "bin/freshet")
     assert re.search(r"country +events +revenue\n+BR ", run(tmp_path / "freshet", "demo", "--for", "1s"))

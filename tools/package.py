@@ -66,6 +66,8 @@ def contents() -> Files:
         **{f"share/licenses/{name}": text for name, text in licenses(prefix, borrowed.values()).items()},
         **completions(),
         **read_tree(ROOT / "docs", "share/doc/freshet/docs"),
+        **read_tree(ROOT / "deploy", "share/doc/freshet/deploy"),
+        "share/doc/freshet/src/server/openapi.yaml": (ROOT / "src/server/openapi.yaml").read_bytes(),
         **{
             f"share/doc/freshet/{path.relative_to(ROOT)}": path.read_bytes()
             for path in examples

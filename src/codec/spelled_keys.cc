@@ -31,7 +31,7 @@ std::size_t SpelledKeys::place_of(std::string_view key) const {
   for (std::size_t at = XXH3_64bits(key.data(), key.size()) & mask;; at = (at + 1) & mask) {
     if (table_[at] < 0) return at;
     const std::string& known = entries_[table_[at]].key;
-    if (known.size() == key.size() && spells(key.data(), known)) return at;
+    if (known.size() == key.size() && spells(key.begin(), known)) return at;
   }
 }
 

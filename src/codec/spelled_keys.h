@@ -8,7 +8,7 @@
 namespace freshet::json {
 
 // Whether the text at `raw` starts with `key`. As many bytes must be readable.
-inline bool spells(const char* raw, std::string_view key) {
+[[gnu::always_inline]] inline bool spells(const char* raw, std::string_view key) {
   const auto same = [&]<std::size_t Size>(std::size_t at) { return std::memcmp(raw + at, key.data() + at, Size) == 0; };
   const std::size_t size = key.size();
   // Two words that overlap cover most keys, without a call.

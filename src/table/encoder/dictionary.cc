@@ -86,7 +86,7 @@ inline int Dictionary::index_of(std::string_view plain, std::uint64_t hash) {
   }
 }
 
-// A few values are hashed ahead, so that their places are fetched from memory together.
+// A few values are hashed ahead, so that their places, and then the values there, are fetched from memory together.
 template <std::size_t Width>
 std::string_view Dictionary::encode_as(std::string_view plain, std::vector<Index>& indexes) {
   constexpr std::size_t kAhead = 64;
@@ -98,6 +98,10 @@ std::string_view Dictionary::encode_as(std::string_view plain, std::vector<Index
       hashes[count] = hash_of<Width>(first_of<Width>(rest));
       __builtin_prefetch(&table_[place_of(hashes[count]) & (table_.size() - 1)]);
       rest.remove_prefix(first_of<Width>(rest).size());
+    }
+    for (const std::uint64_t hash : std::span(hashes).first(count)) {
+      if (const Entry entry = table_[place_of(hash) & (table_.size() - 1)]; entry != 0)
+        __builtin_prefetch(value<Width>((entry & kIndexBits) - 1).data());
     }
     std::size_t done = 0;
     for (; done < count; ++done) {
