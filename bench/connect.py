@@ -14,7 +14,10 @@ from tools.jars import jars
 from tools.servers.shared import free_ports, http, serving
 
 NAME = "Iceberg sink 1.12 for Kafka Connect 4.1.1, warm"
-RUNTIME = ("org.apache.kafka:connect-runtime:4.1.1", "org.apache.kafka:connect-json:4.1.1")
+RUNTIME = (
+    *(f"org.apache.kafka:connect-{part}:4.1.1" for part in ("runtime", "json")),
+    "org.slf4j:slf4j-simple:1.7.36",
+)
 PLUGIN = (
     *(f"org.apache.iceberg:iceberg-{part}:1.12.0" for part in ("kafka-connect", "parquet", "orc")),
     *(f"org.apache.hadoop:hadoop-client-{part}:3.4.1" for part in ("api", "runtime")),
@@ -25,6 +28,8 @@ bootstrap.servers={servers}
 listeners=http://127.0.0.1:{port}
 plugin.path={folder}/plugins
 offset.storage.file.filename={folder}/offsets
+# Once its topic is drained, a task hears of a commit only this often.
+offset.flush.interval.ms=1000
 key.converter=org.apache.kafka.connect.converters.ByteArrayConverter
 value.converter=org.apache.kafka.connect.json.JsonConverter
 value.converter.schemas.enable=false
@@ -51,7 +56,8 @@ def running_connect(folder: Path, servers: str) -> Iterator[Callable[[str, str, 
     settings = folder / "worker.properties"
     settings.write_text(SETTINGS.format(servers=servers, port=port, folder=folder))
     connectors = f"http://127.0.0.1:{port}/connectors"
-    java = ["java", "-Xmx4g", "-XX:+UseParallelGC", "-cp", f"{jars(*RUNTIME)}/*", MAIN]
+    java = ["java", "-Xmx4g", "-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
+    java += ["-cp", f"{jars(*RUNTIME)}/*", MAIN]
 
     def ingest(topic: str, control_topic: str, table: Path, count: int) -> Sample:
         """Its wall time includes the wait for the last commit's timer, in which it uses next to no CPU."""

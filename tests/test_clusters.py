@@ -35,6 +35,7 @@ def test_check_refuses_a_cluster_that_cannot_work(project, options, flow, words)
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+@pytest.mark.plain_build
 def test_a_task_past_unit_memory_runs_again_in_smaller_pieces(project, kind):
     project.configure(transform=[hashing("40000")], validate={"odd": "id % 700 > 0"})
     set_clusters(project, default={"unit_memory": "192MiB"})
@@ -47,6 +48,7 @@ def test_a_task_past_unit_memory_runs_again_in_smaller_pieces(project, kind):
     assert project.audit()["read"] == 1500
 
 
+@pytest.mark.plain_build
 def test_a_record_that_ends_every_worker_is_named_and_can_be_left_out(project):
     poisoned = hashing("case when id = 9000 then 200000000 else 1 end")
     project.configure(transform=[poisoned])

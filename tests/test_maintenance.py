@@ -104,6 +104,7 @@ def test_sort_by_gives_files_whose_ranges_do_not_overlap(project):
     assert "nothing to do" in project.run("table", "compact", "shop.events")
 
 
+@pytest.mark.plain_build
 def test_a_large_file_is_sorted_by_itself_in_bounded_memory(project):
     project.configure(shards=1, to={"sort_by": "n"}, maintenance={"file_size": "4MiB"})
     duckdb = duckdb_with_iceberg()

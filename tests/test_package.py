@@ -12,7 +12,7 @@ from tests.support.project import ROOT, Project
 from tests.support.tls import refusing_over_tls
 from tools.package import toolchain, write_archive
 
-pytestmark = pytest.mark.xdist_group("package")
+pytestmark = [pytest.mark.xdist_group("package"), pytest.mark.plain_build]
 GLIBC = re.compile(r"ld-linux.*|lib(c|m|dl|rt|pthread|resolv)\.so\.\d")
 
 

@@ -1,5 +1,7 @@
 """Clusters under real strain: what they do, what their history holds, and what `freshet why` makes of it."""
 
+import pytest
+
 from tests.support import faults
 from tests.support.api import Api
 from tests.support.clusters import cluster, hashing, history, set_clusters
@@ -61,6 +63,7 @@ def test_busy_units_are_named_and_raise_only_a_policy_that_minds_cpu(project):
         assert not history(server, "crashed")
 
 
+@pytest.mark.plain_build
 def test_workers_that_run_out_of_memory_are_named(project):
     project.configure(transform=[hashing("id")], **LATE_SOON)
     set_clusters(project, default={"unit_memory": "128MiB"})

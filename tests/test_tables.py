@@ -139,6 +139,7 @@ def test_layout_is_what_the_mirrors_will_need(project):
     assert project.table().properties["write.data.path"].endswith("shop/events/other")
 
 
+@pytest.mark.plain_build
 def test_a_backfill_over_5000_partitions_is_bounded_and_makes_one_file_for_each(project):
     project.configure(shards=1, to={"partition_by": ["part"]})
     project.put(

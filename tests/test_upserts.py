@@ -109,6 +109,7 @@ def test_kill_9_during_merges_and_services_loses_and_repeats_nothing(project):
 
 
 @pytest.mark.parametrize("keys", [3, 10**9], ids=["hot keys", "distinct keys"])
+@pytest.mark.plain_build
 def test_a_commit_of_millions_of_changes_is_merged_in_bounded_memory(project, keys):
     count = 4_000_000
     project.configure(to={"key": ["id"], "order_by": ["n"]})
