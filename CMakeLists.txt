@@ -13,6 +13,7 @@ set(CMAKE_BUILD_RPATH ${CMAKE_PREFIX_PATH}/lib)
 # No -march: the program starts on any x86-64 processor, and the libraries choose AVX2 at run time.
 # Assertions stay on. Only the folders that touch every row are worth the compile time of -O2.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+set(row_optimization -O2)
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
 # GCC finds dangling pointers in sound uses of std::expected and initializer lists.
 add_compile_options(-Wno-dangling-pointer)
@@ -23,6 +24,7 @@ add_link_options(-fuse-ld=mold -Wl,--as-needed)
 set(SANITIZERS "" CACHE STRING "What to give -fsanitize=")
 if(SANITIZERS)
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
+  set(row_optimization -O1)
   # Without the last, Abseil's tables would have another layout than in the Protobuf library.
   add_compile_options(-w -fsanitize=${SANITIZERS} -fno-sanitize=vptr -D_GLIBCXX_ASSERTIONS -DNDEBUG_SANITIZER)
   add_link_options(-fsanitize=${SANITIZERS})
@@ -48,7 +50,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER sources EXCLUDE REGEX "/cli/main.cc$")
 file(GLOB row_sources CONFIGURE_DEPENDS src/base/*.cc src/codec/*.cc src/codec/debezium/*.cc src/table/*.cc
      src/table/encoder/*.cc src/state/*.cc src/source/*reader.cc src/source/*scan.cc src/source/*cursor.cc)
-set_source_files_properties(${row_sources} PROPERTIES COMPILE_OPTIONS $<IF:$<BOOL:${SANITIZERS}>,-O1,-O2>)
+set_source_files_properties(${row_sources} PROPERTIES COMPILE_OPTIONS ${row_optimization})
+if(SANITIZERS)  # With these checks, GCC cannot compile Abseil's tables.
+  file(GLOB protobuf_sources src/codec/protobuf*.cc)
+  set_property(SOURCE ${protobuf_sources} APPEND PROPERTY COMPILE_OPTIONS
+               -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+endif()
 # Apart, because fuzzing needs no more than these.
 file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS src/base/*.cc src/model/*.cc src/codec/*.cc)
 list(REMOVE_ITEM sources ${parser_sources})

@@ -34,7 +34,7 @@ std::uint64_t hash_of(std::string_view value) {
 
 template <std::size_t Width>
 std::string_view first_of(std::string_view plain) {
-  return {plain.data(), Width > 0 ? Width : kLengthSize + load<std::uint32_t>(plain.data())};
+  return {plain.begin(), Width > 0 ? Width : kLengthSize + load<std::uint32_t>(plain.begin())};
 }
 
 template <std::size_t Width>
@@ -51,8 +51,11 @@ Dictionary::Dictionary(std::size_t width) : width_(width), table_(kFirstTable) {
 
 template <std::size_t Width>
 std::string_view Dictionary::value(std::size_t index) const {
-  if constexpr (Width == 0) return {page_.data() + starts_[index], starts_[index + 1] - starts_[index]};
-  return {page_.data() + (index * Width), Width};
+  if constexpr (Width == 0) {
+    return {page_.data() + starts_[index], starts_[index + 1] - starts_[index]};
+  } else {
+    return {page_.data() + (index * Width), Width};
+  }
 }
 
 template <std::size_t Width>
