@@ -27,7 +27,9 @@ if(SANITIZERS)
   set(row_optimization -O1)
   # Without the last, Abseil's tables would have another layout than in the Protobuf library.
   add_compile_options(-w -fsanitize=${SANITIZERS} -fno-sanitize=vptr -D_GLIBCXX_ASSERTIONS -DNDEBUG_SANITIZER)
-  add_link_options(-fsanitize=${SANITIZERS})
+  # Each copy of an inline function has its own table of checks. Kept and guarded, those take a second at every start.
+  add_compile_options(-fdata-sections -ffunction-sections --param=asan-globals=0)
+  add_link_options(-fsanitize=${SANITIZERS} -Wl,--gc-sections)
 endif()
 
 find_package(Threads REQUIRED)
