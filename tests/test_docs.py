@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from tests.support.project import FRESHET, LEFT_BY_A_RUN, ROOT
+from tools import chart
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = ROOT / "docs/freshet.schema.json"
@@ -23,6 +24,10 @@ def blocks(page, language):
 def test_the_generated_pages_are_current(project):
     assert project.run("reference", "markdown") == (ROOT / "docs/configuration.md").read_text()
     assert project.run("reference", "json-schema") == SCHEMA.read_text()
+
+
+def test_the_chart_shows_the_figures_of_its_page():
+    assert chart.chart() == (ROOT / "docs/performance.svg").read_text()
 
 
 @pytest.mark.parametrize("example", [text for page in PAGES for text in blocks(page, "yaml")], ids=lambda t: t[:30])
