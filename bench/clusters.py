@@ -17,6 +17,12 @@ SIMULATED_UNITS = 2000
 SIMULATED_SECONDS = 20
 
 
+def busy_seconds() -> float:
+    """Of the whole machine. Ray lowers its workers' priority, so their time counts as `nice`."""
+    times = psutil.cpu_times()
+    return float(times.user + times.nice + times.system)
+
+
 def units(events: Path, work: Path, runs: int) -> None:
     """Two units against one"""
 
@@ -46,10 +52,9 @@ def ray(events: Path, work: Path, runs: int) -> None:
         )
 
         def read_again() -> Sample:
-            before = psutil.cpu_times()
+            before = busy_seconds()
             wall = measure([subject.FRESHET, "-C", folder, "reset", "events", "--yes"]).wall
-            after = psutil.cpu_times()
-            return Sample(wall, after.user + after.system - before.user - before.system, 0)
+            return Sample(wall, busy_seconds() - before, 0)
 
         with subject.serving(folder):
             median = in_turn(runs, {f"{name} (CPU of the whole machine)": read_again}).popitem()[1]
