@@ -98,7 +98,8 @@ def test_a_running_flow_names_the_full_disk_and_goes_on_once_there_is_room(proje
         wait_until(lambda: api.get("flows/events")["written"] == 3)
         fill(disk / "ballast")
         project.put("b.jsonl", numbered(3, 6))
-        wait_until(lambda: re.search(r"cannot write \S+/lake/\S+: No space left on device", server.log.read_text()))
+        told = r"error +events: .*cannot write \S+/lake/\S+: No space left on device"
+        wait_until(lambda: re.search(told, server.log.read_text()))
         assert "No space left on device" in api.get("flows/events")["last_error"]
         assert ids(project) == list(range(3))
         (disk / "ballast").unlink()

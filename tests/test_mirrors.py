@@ -109,8 +109,10 @@ def test_the_log_and_the_timeline_stay_short(project, spark):
 
 @with_spark
 def test_deletion_vectors_outlive_checkpoints_and_old_ones_go(project, spark):
-    project.configure(to={"formats": "delta", "key": "id"}, max_commit_size="1", maintenance=EAGER | {"min_files": 99})
+    options = {"to": {"formats": "delta", "key": "id"}, "maintenance": EAGER | {"min_files": 99}}
+    project.configure(**options)
     project.feed(numbered(0, 500))
+    project.configure(**options, max_commit_size="1")
     for number in range(35):
         project.put(f"x{number:03}.jsonl", [{"id": number, "v": 1}])
     project.sync()

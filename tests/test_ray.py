@@ -36,8 +36,10 @@ def test_a_backlog_raises_the_units_and_a_killed_node_loses_nothing(project, s3)
         project.environment |= ray.environment
         put = on_ray(project, s3, ray.address, every="200ms", shards=3)
         put("a.jsonl", numbered(0, 10))
+        project.sync()
         with project.serving() as server:
-            wait_until(lambda: project.status()["written"] == 10, 120)
+            wait_until(lambda: len(cluster(server, "big")["workers"]) == 1, 120)
+            wait_until(lambda: sum(len(workers_on(node)) for node in ray.nodes) == 1)
             # Frozen, it is sure to hold a task of the next sync when its node goes.
             held = [(node, worker) for node in ray.nodes for worker in workers_on(node)]
             for _, worker in held:
@@ -53,7 +55,7 @@ def test_a_backlog_raises_the_units_and_a_killed_node_loses_nothing(project, s3)
             wait_until(lambda: sum(len(workers_on(node)) for node in ray.nodes) == 1 == ray.requested_units())
 
             wait_until(lambda: history(server, "scaled", "big")[-1]["to_units"] == 1)
-            raised = next(event for event in history(server, "scaled", "big") if event["to_units"] == 3)
+            raised = [event for event in history(server, "scaled", "big") if event["to_units"] == 3][-1]
             assert "a backlog of" in raised["reason"]
             crash = next(e for e in history(server, "crashed", "big") if e["worker"].startswith(f"{held[0][1].pid}@"))
             assert crash["flow"] == "events" and "Ray node" in crash["reason"]
