@@ -386,6 +386,7 @@ def test_200_flows_with_a_week_of_history_take_few_and_bounded_requests(console,
         expect(page).to_have_url(re.compile("since=20.*until=20"))
 
 
+@pytest.mark.plain_build
 def test_the_demo_falls_behind_and_recovers_where_its_console_shows_it(browser, project):
     project.environment["TMPDIR"] = str(project.inbox)
     with project.start("demo", stdout=subprocess.PIPE) as demo, contextlib.ExitStack() as stack:

@@ -30,6 +30,7 @@ def live_paths(project):
     return sorted(task.file.file_path for task in project.files())
 
 
+@pytest.mark.plain_build
 def test_2000_small_commits_leave_few_files_and_level_metadata(project):
     project.configure(max_commit_size="1B")
     project.feed(numbered(0, 2000))

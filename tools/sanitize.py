@@ -7,19 +7,21 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent.resolve()
+SLOWDOWN = 5
 
 
 def environment(build: Path, reports: Path) -> dict[str, str]:
     common = f"log_path={reports}/report:print_stacktrace=1"
     return os.environ | {
         "FRESHET_PROGRAM": str(build / "bin/freshet"),
+        "FRESHET_SLOWDOWN": str(SLOWDOWN),
         # Arrow's own allocator would hide its buffers from the sanitizers.
         "ARROW_DEFAULT_MEMORY_POOL": "system",
         # Freed memory that is held back counts against a worker's budget.
         "ASAN_OPTIONS": f"{common}:quarantine_size_mb=16",
         "UBSAN_OPTIONS": common,
-        # The libraries come built, so their atomics cannot be seen, and what they do inside is not judged.
-        "TSAN_OPTIONS": f"{common}:ignore_noninstrumented_modules=1:suppressions={ROOT}/tools/races.txt",
+        # Or each process would wait a second before it ends.
+        "TSAN_OPTIONS": f"{common}:atexit_sleep_ms=0:suppressions={ROOT}/tools/races.txt",
     }
 
 
@@ -28,7 +30,9 @@ def main(build: Path, arguments: list[str]) -> int:
     shutil.rmtree(reports, ignore_errors=True)
     reports.mkdir()
     commands = [] if arguments else [[str(build / "bin/unit_tests"), "--gtest_brief=1"]]
-    commands.append([sys.executable, "-m", "pytest", "-m", "not plain_build", *arguments])
+    commands.append(
+        [sys.executable, "-m", "pytest", "-m", "not plain_build", f"--timeout={600 * SLOWDOWN}", *arguments]
+    )
     failures = [
         subprocess.run(command, env=environment(build, reports), check=False).returncode for command in commands
     ]

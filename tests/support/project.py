@@ -15,6 +15,7 @@ from tools.engines import iceberg_catalog
 
 ROOT = Path(__file__).parent.parent.parent
 FRESHET = Path(os.environ.get("FRESHET_PROGRAM", ROOT / "build/bin/freshet"))
+SLOWDOWN = int(os.environ.get("FRESHET_SLOWDOWN", "1"))  # Of a build with sanitizers.
 LEFT_BY_A_RUN = shutil.ignore_patterns("lake", ".freshet")
 ORIGIN = ("file", "line", "partition", "sequence", "offset")
 
@@ -28,7 +29,7 @@ def numbered(first, end):
 
 
 def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * SLOWDOWN
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
@@ -75,7 +76,7 @@ class Project:
         """Returns what it printed, on both streams."""
         with self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
             try:
-                output = process.communicate(timeout=300)[0]
+                output = process.communicate(timeout=300 * SLOWDOWN)[0]
             finally:
                 process.kill()
         assert process.returncode == status, output
