@@ -1,11 +1,11 @@
-"""Kafka to a committed table, against Spark and Kafka Connect. The broker's CPU is counted for none."""
+"""Kafka to a committed table, against Spark, Flink and Kafka Connect. The broker's CPU is counted for none."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from confluent_kafka import Producer
 
-from bench import connect, subject
+from bench import connect, flink, subject
 from bench.measure import Sample, at_least, in_turn, require_same
 from bench.spark import Spark
 from bench.workload import count_of
@@ -26,7 +26,11 @@ def fill_topic(broker: Broker, events: Path, encode: Callable[[bytes], bytes] = 
 
 def kafka(events: Path, work: Path, runs: int) -> None:
     """A Kafka topic of 4 partitions to a committed Iceberg table"""
-    with running_broker(work) as broker, connect.running_connect(work / "connect", broker.servers) as sink:
+    with (
+        running_broker(work) as broker,
+        connect.running_connect(work / "connect", broker.servers) as sink,
+        flink.running_flink(broker.servers) as flink_job,
+    ):
         topic = fill_topic(broker, events)
         spark = Spark(work / "spark")
         tables = {}
@@ -46,12 +50,18 @@ def kafka(events: Path, work: Path, runs: int) -> None:
             tables["Kafka Connect"] = f"iceberg_scan('{spark.last_table}')"
             return sink(topic, broker.create_topic(1), spark.last_table, count_of(events))
 
+        def with_flink() -> Sample:
+            spark.new_table()
+            tables["Flink"] = f"iceberg_scan('{spark.last_table}')"
+            return flink_job(topic, spark.last_table)
+
         streaming = f"Spark {spark.session.version} Structured Streaming, warm"
-        peers = {streaming: with_spark, connect.NAME: with_connect}
+        peers = {streaming: with_spark, flink.NAME: with_flink, connect.NAME: with_connect}
         for warm_up in peers.values():
             warm_up()
         medians = in_turn(runs, {"Freshet": with_freshet, **peers})
         spark.session.stop()
     require_same({name: subject.fingerprint(table) for name, table in tables.items()})
     at_least("records per CPU-second against Spark", medians[streaming].cpu / medians["Freshet"].cpu, 7)
+    at_least("records per CPU-second against Flink", medians[flink.NAME].cpu / medians["Freshet"].cpu, 1)
     at_least("records per CPU-second against Kafka Connect", medians[connect.NAME].cpu / medians["Freshet"].cpu, 4.5)
