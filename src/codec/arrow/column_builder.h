@@ -3,6 +3,7 @@
 #include <arrow/buffer_builder.h>
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,8 @@ namespace freshet::codec {
 // nothing for a row that lacks the field until a later row has it.
 class ColumnBuilder {
  public:
+  static constexpr std::int64_t kShortText = 48;
+
   // `field` must outlive the builder.
   ColumnBuilder(const Field& field, std::string path);
 
@@ -39,6 +42,14 @@ class ColumnBuilder {
 
   void add_bytes(std::string_view bytes) {
     append(values_, bytes.data(), std::ssize(bytes));
+    add_offset(values_.length());
+  }
+
+  // The same where `kShortText` bytes from their start may be read. Copying that many needs no call.
+  void add_padded_bytes(std::string_view bytes) {
+    if (std::ssize(bytes) > kShortText || values_.length() + kShortText > values_.capacity()) return add_bytes(bytes);
+    std::memcpy(values_.mutable_data() + values_.length(), bytes.begin(), kShortText);
+    values_.UnsafeAdvance(std::ssize(bytes));
     add_offset(values_.length());
   }
 

@@ -40,8 +40,6 @@ struct Cursor : ondemand::value {
   [[nodiscard]] const ondemand::value_iterator& iterator() const { return iter; }
 };
 
-bool is_inferred(Typing typing) { return typing != Typing::hinted && typing != Typing::declared; }
-
 // Whether a JSON string may hold a value of this field. Quotes around a number are taken off only where the user
 // asked for the type, or where JSON has no other way to say it.
 bool takes_string(const Field& field, std::string_view content) {
@@ -118,16 +116,6 @@ std::string describe(simdjson::error_code code) {
   }
 }
 
-Columns::Node::Node(ColumnBuilder& builder)
-    : column(&builder), kind(builder.field().kind), typing(builder.field().typing), by_key(builder.children().size()) {
-  children.reserve(builder.children().size());
-  for (ColumnBuilder& child : builder.children()) {
-    by_folded_name.emplace(fold_case(child.field().name), children.size());
-    children.emplace_back(child);
-    has_required |= child.field().required;
-  }
-}
-
 Columns::Columns(ondemand::parser& parser, Schema schema, const Decoding& decoding, Findings& findings)
     : parser_(parser),
       root_field_{.kind = Kind::structure, .children = std::move(schema)},
@@ -136,12 +124,14 @@ Columns::Columns(ondemand::parser& parser, Schema schema, const Decoding& decodi
       root_(root_column_),
       extra_fields_(decoding.declared ? decoding.extra_fields : ExtraFields::add),
       rescues_(decoding.rescues),
-      findings_(findings) {}
+      findings_(findings),
+      plain_(parser, findings) {}
 
 Fit Columns::append(std::string_view record) {
   const std::int64_t row = root_column_.length();
   rescued_.clear();
   odd_values_.clear();
+  if (append_if_plain(record)) return Fit::fits;
   has_misfit_ = needs_growth_ = false;
   Fit fit = read_record(record);
   // A record that is refused whatever its scalars' types are has no say in choosing them.
@@ -151,6 +141,22 @@ Fit Columns::append(std::string_view record) {
     fit = has_misfit_ ? Fit::misfit : Fit::grows;
   if (fit != Fit::fits) root_column_.truncate(row);
   return fit;
+}
+
+inline bool Columns::append_if_plain(std::string_view record) {
+  constexpr int kLongestPause = 256;
+  if (pause_ > 0) {
+    --pause_;
+    return false;
+  }
+  const std::int64_t row = root_column_.length();
+  if (plain_.add(root_, record)) {
+    next_pause_ = 0;
+    return true;
+  }
+  root_column_.truncate(row);
+  pause_ = std::exchange(next_pause_, std::min((2 * next_pause_) + 1, kLongestPause));
+  return false;
 }
 
 std::shared_ptr<arrow::RecordBatch> Columns::finish() {
@@ -199,7 +205,7 @@ Fit Columns::read_struct(Node& node, ondemand::value& value) {
     READ(object.field_value());
     const char* key = spelled.raw();
     Cursor content(object.child());
-    if (node.children.empty() || !spells(key, node.children[*expected].key)) {
+    if (node.children.empty() || !node.children[*expected].key.is_at(key)) {
       int index = 0;
       FIT(find_child(node, key, content, index));
       if (index < 0) {
@@ -216,7 +222,8 @@ Fit Columns::read_struct(Node& node, ondemand::value& value) {
     READ(object.skip_child());
     expected = &child.follower;
   }
-  if (node.has_required) FIT(check_required(node, row));
+  if (const Node* missing = node.has_required ? node.missing_child(row) : nullptr)
+    return refuse(Fit::misfit, text("'{}' is missing, but is declared `not null`", missing->column->path()));
   node.column->end_struct();
   return Fit::fits;
 }
@@ -232,8 +239,11 @@ Fit Columns::find_child(Node& node, const char* raw_key, ondemand::value& value,
   READ(parser_.unescape(reinterpret_cast<const std::uint8_t*>(raw_key), into, kReplaceHalfCharacters).get(name));
   const auto folded = node.by_folded_name.find(fold_case(column_name(name)));
   index = folded == node.by_folded_name.end() ? -1 : folded->second;
-  if (index < 0) return read_extra(node, name, value);
-  if (key.size() <= kRecordPadding) node.children[index].key = key;
+  if (index < 0) {
+    node.strangers.add(key, 0);
+    return read_extra(node, name, value);
+  }
+  node.children[index].key = ExpectedKey(key);
   node.by_key.add(key, index);
   return Fit::fits;
 }
@@ -387,15 +397,6 @@ Fit Columns::read_extra(const Node& parent, std::string_view name, ondemand::val
     return refuse(Fit::misfit, text("'{}' is not in the declared schema; declare it, or set `extra_fields`", path()));
   }
   if (findings_.ignored.size() < kMostIgnoredNames) findings_.ignored.insert(path());
-  return Fit::fits;
-}
-
-Fit Columns::check_required(Node& node, std::int64_t row) {
-  for (const Node& child : node.children) {
-    if (child.column->field().required && child.column->length() <= row) {
-      return refuse(Fit::misfit, text("'{}' is missing, but is declared `not null`", child.column->path()));
-    }
-  }
   return Fit::fits;
 }
 

@@ -4,17 +4,17 @@
 
 #include <memory>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "codec/arrow/column_builder.h"
-#include "codec/json/spelled_keys.h"
+#include "codec/json/node.h"
+#include "codec/json/plain_record.h"
 #include "codec/json/walk.h"
 #include "codec/records/decoder.h"
 
 namespace freshet::codec::json {
 
-// Appends JSON objects to columns of one fixed schema. This is the loop that every record passes through.
+// Appends JSON objects to columns of one fixed schema, and says what is wrong with one that does not fit.
 class Columns {
  public:
   enum class Fit : std::uint8_t {
@@ -45,21 +45,7 @@ class Columns {
   std::shared_ptr<arrow::RecordBatch> finish();
 
  private:
-  struct Node {
-    explicit Node(ColumnBuilder& builder);
-
-    ColumnBuilder* column;
-    Kind kind;
-    Typing typing;
-    std::string key;      // The name as a record last spelled it, up to the closing quote.
-    int follower = 0;     // The sibling that came next last time; records mostly repeat their order.
-    int first_child = 0;  // The same, for the start of this struct.
-    bool has_required = false;
-    std::vector<Node> children;
-    SpelledKeys by_key;
-    std::unordered_map<std::string, int> by_folded_name;
-  };
-
+  bool append_if_plain(std::string_view record);
   Fit read_record(std::string_view record);
   Fit read_value(Node& node, ondemand::value& value);
   Fit read_struct(Node& node, ondemand::value& value);
@@ -73,7 +59,6 @@ class Columns {
   Fit read_unusual_number(Node& node, std::string_view token);
   Fit read_other(Node& node, ondemand::value& value, Type type);
   Fit read_extra(const Node& parent, std::string_view name, ondemand::value& value);
-  Fit check_required(Node& node, std::int64_t row);
   Fit refuse(Fit fit, std::string problem);
   Fit unreadable(simdjson::error_code code);
   Fit misfit(const Node& node, std::string_view value);
@@ -96,6 +81,10 @@ class Columns {
   bool has_misfit_ = false;    // Then `problem_` is that of the first.
   bool needs_growth_ = false;  // The record has a field that the schema lacks.
   Findings& findings_;
+  PlainRecords plain_;
+  // Trying costs time, so after a record that was not plain, some are not tried: more each time, until one is plain.
+  int next_pause_ = 1;
+  int pause_ = 1;  // The first record teaches its keys.
   ondemand::document document_;
   bool has_escapes_ = false;  // Anywhere in the record at hand.
   std::string problem_;

@@ -1,15 +1,24 @@
 #include "codec/json/spelled_keys.h"
 
-#include <emmintrin.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <bit>
+#include <cstring>
 
 namespace freshet::codec::json {
 namespace {
 
 constexpr std::size_t kMostSpellings = 4;
+
+// Two words that overlap cover most keys, without a call.
+bool spells(const char* raw, std::string_view key) {
+  const auto same = [&]<std::size_t Size>(std::size_t at) { return std::memcmp(raw + at, key.data() + at, Size) == 0; };
+  const std::size_t size = key.size();
+  if (size >= 8 && size <= 16) return same.operator()<8>(0) && same.operator()<8>(size - 8);
+  if (size >= 4 && size < 8) return same.operator()<4>(0) && same.operator()<4>(size - 4);
+  return std::memcmp(raw, key.data(), size) == 0;
+}
 
 }  // namespace
 
@@ -17,10 +26,7 @@ SpelledKeys::SpelledKeys(std::size_t fields) : table_(std::bit_ceil(2 * kMostSpe
 
 std::string_view SpelledKeys::key_at(const char* raw) {
   for (const char* at = raw;;) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
-    const unsigned marks = _mm_movemask_epi8(
-        _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')), _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
-    at += marks == 0 ? sizeof bytes : std::countr_zero(marks);
+    at += std::countr_zero(Block(at).where([](Bytes16 c) { return (c == '"') | (c == '\\'); }));
     if (*at == '"') return {raw, at + 1};
     if (*at == '\\') at += 2;
   }
@@ -41,7 +47,7 @@ int SpelledKeys::find(std::string_view key) const {
 }
 
 void SpelledKeys::add(std::string_view key, int field) {
-  if (2 * entries_.size() >= table_.size()) return;
+  if (2 * (entries_.size() + 1) > table_.size() || find(key) >= 0) return;
   table_[place_of(key)] = static_cast<int>(entries_.size());
   entries_.push_back({std::string(key), field});
 }

@@ -1,22 +1,31 @@
 #pragma once
 
-#include <cstring>
+#include <bit>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "codec/bytes/block.h"
+
 namespace freshet::codec::json {
 
-// Whether the text at `raw` starts with `key`. As many bytes must be readable.
-[[gnu::always_inline]] inline bool spells(const char* raw, std::string_view key) {
-  const auto same = [&]<std::size_t Size>(std::size_t at) { return std::memcmp(raw + at, key.data() + at, Size) == 0; };
-  const std::size_t size = key.size();
-  // Two words that overlap cover most keys, without a call.
-  if (size >= 8 && size <= 16) return same.operator()<8>(0) && same.operator()<8>(size - 8);
-  if (size >= 4 && size < 8) return same.operator()<4>(0) && same.operator()<4>(size - 4);
-  if (size >= 2 && size < 4) return same.operator()<2>(0) && same.operator()<2>(size - 2);
-  return size > 0 && std::memcmp(raw, key.data(), size) == 0;
-}
+// A key as a record has spelled it, up to its closing quote, in a form that is compared without a loop.
+class ExpectedKey {
+ public:
+  ExpectedKey() = default;
+  // `key` lies in a record that is padded. One that is longer than a block is found nowhere.
+  explicit ExpectedKey(std::string_view key) : bytes_(key.begin()), size_(key.size()) {}
+
+  // A block must be readable at `raw`.
+  [[nodiscard]] bool is_at(const char* raw) const {
+    return static_cast<std::size_t>(std::countr_one(bytes_.where_equal(Block(raw)))) >= size_;
+  }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+ private:
+  Block bytes_;
+  std::size_t size_ = Block::kSize + 1;
+};
 
 // Which of a struct's fields a key means, for keys as records spell them: escapes and closing quote included.
 // Records whose keys come in no fixed order look up every one.

@@ -1,18 +1,21 @@
 #include "codec/json/walk.h"
 
+#include <algorithm>
+
 #include "codec/records/decoder.h"
 
 namespace freshet::codec::json {
 namespace {
 
 bool take_digits(std::string_view& rest) {
-  const std::size_t count = std::min(rest.find_first_not_of("0123456789"), rest.size());
+  std::size_t count = 0;
+  while (count < rest.size() && rest[count] >= '0' && rest[count] <= '9') ++count;
   rest.remove_prefix(count);
   return count > 0;
 }
 
 bool take_one_of(std::string_view& rest, std::string_view choices) {
-  const bool found = !rest.empty() && choices.contains(rest.front());
+  const bool found = !rest.empty() && std::ranges::any_of(choices, [&](char c) { return c == rest.front(); });
   if (found) rest.remove_prefix(1);
   return found;
 }
