@@ -10,7 +10,7 @@
 #include "base/invariant.h"
 #include "commands/dispatch/remote.h"
 #include "commands/registry.h"
-#include "server/routes/routes.h"
+#include "server/routes/requests.h"
 
 namespace freshet::commands {
 namespace {

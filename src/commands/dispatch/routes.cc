@@ -14,7 +14,7 @@
 #include "commands/dispatch/writing.h"
 #include "commands/registry.h"
 #include "net/http.h"
-#include "server/routes/routes.h"
+#include "server/routes/requests.h"
 
 namespace freshet::commands {
 namespace {

@@ -7,7 +7,7 @@
 #include "commands/output/output.h"
 #include "project/connections.h"
 #include "project/project_service.h"
-#include "server/routes/routes.h"
+#include "server/routes/requests.h"
 
 namespace freshet::commands {
 namespace {

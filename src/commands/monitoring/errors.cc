@@ -8,7 +8,7 @@
 #include "monitor/diagnosis/diagnosis.h"
 #include "monitor/forms.h"
 #include "project/project_service.h"
-#include "server/routes/routes.h"
+#include "server/routes/requests.h"
 
 namespace freshet::commands {
 namespace {

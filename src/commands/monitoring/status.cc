@@ -9,7 +9,7 @@
 #include "monitor/diagnosis/diagnosis.h"
 #include "project/project_service.h"
 #include "server/routes/flow_json.h"
-#include "server/routes/routes.h"
+#include "server/routes/requests.h"
 
 namespace freshet::commands {
 namespace {

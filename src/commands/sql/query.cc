@@ -3,7 +3,7 @@
 #include "commands/sql/print_query.h"
 #include "commands/workspace/workspace.h"
 #include "project/project_service.h"
-#include "server/routes/routes.h"
+#include "server/routes/requests.h"
 
 namespace freshet::commands {
 namespace {

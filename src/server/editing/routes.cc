@@ -14,7 +14,7 @@
 #include "config/edit/secrets.h"
 #include "server/editing/draft.h"
 #include "server/editing/entries.h"
-#include "server/routes/routes.h"
+#include "server/routes/requests.h"
 
 namespace freshet::server {
 namespace {
@@ -154,14 +154,14 @@ class Editor {
 
   Result<void> apply(const EditedFile& file, const std::string& edited, const std::string& flow) {
     TRY(file.replace(edited));
-    const auto applied = service_.apply(false);
+    const auto applied = service_.apply(/*dry_run=*/false);
     if (!applied) TRY(within(text("{}; and undoing the edit failed", applied.error().message), file.restore()));
     if (applied) service_.record({.who = "the console", .command = "apply", .subject = flow});
     return applied.transform([](const auto&) {});
   }
 
   project::ProjectService& service_;
-  std::mutex editing_;
+  std::mutex editing_;  // Held from reading a file until its edit has been applied.
 };
 
 void add_flow_editing(Router& router, project::ProjectService& service, const std::shared_ptr<Editor>& editor) {
@@ -185,9 +185,9 @@ void add_flow_editing(Router& router, project::ProjectService& service, const st
   router.add("GET", definition, Role::admin, for_flow(service, show));
   router.add("DELETE", definition, Role::admin, for_flow(service, remove));
   router.add("PUT", definition, Role::admin,
-             [editor](const Request& asked) { return editor->take_draft(asked, true); });
+             [editor](const Request& asked) { return editor->take_draft(asked, /*applies=*/true); });
   router.add("POST", definition + "/check", Role::admin,
-             [editor](const Request& asked) { return editor->take_draft(asked, false); });
+             [editor](const Request& asked) { return editor->take_draft(asked, /*applies=*/false); });
   router.add("POST", definition + "/preview", Role::admin,
              [editor](const Request& asked) { return editor->run_on_draft(asked, "preview", "flow"); });
   router.add("POST", definition + "/inspect", Role::admin, [editor](const Request& asked) {
@@ -205,8 +205,8 @@ void add_list_editing(Router& router, const std::shared_ptr<Editor>& editor, con
     return editor->change([&](const std::string& source) { return with_new_entry(source, list, item); });
   });
   const auto change = [editor, list, count](const Request& request) -> Result<Reply> {
-    const ListPlace place{list, parse_number<std::size_t>(request["index"]).value_or(count()), count()};
-    if (place.index >= place.count) return not_found("there is none at index {}", excerpt(request["index"]));
+    ListPlace place{.list = list, .count = count()};
+    TRY_ASSIGN(place.index, index_in(request, place.count));
     std::optional<config::Outline> item;
     if (request.method == "PUT") {
       TRY_ASSIGN(item, object_in(request));
@@ -230,14 +230,13 @@ void add_editing_routes(Router& router, project::ProjectService& service) {
     return editor->change(
         [&](const std::string& source) { return with_connection(source, request["connection"], settings); });
   });
-  router.add("PATCH", "/api/v1/clusters/:cluster", Role::admin, [editor, &service](const Request& request) {
-    const std::string name = request["cluster"];
-    if (!service.definition()->project.clusters.contains(name))
-      return Result<Reply>(refusal(404, text("there is no cluster '{}'", excerpt(name))));
+  const auto set_cluster = [editor, &service](const Request& request) -> Result<Reply> {
+    TRY_ASSIGN(const std::string name, cluster_in(request, service.definition()->project));
     return editor->change([&](const std::string& source) {
       return with_settings(source, {"clusters", name}, request, {"min_units", "max_units", "scaling", "locked"});
     });
-  });
+  };
+  router.add("PATCH", "/api/v1/clusters/:cluster", Role::admin, set_cluster);
 }
 
 }  // namespace freshet::server

@@ -9,6 +9,7 @@
 #include "monitor/forms.h"
 #include "monitor/history/sampling.h"
 #include "server/routes/flow_json.h"
+#include "server/routes/requests.h"
 #include "server/routes/routes.h"
 
 namespace freshet::server {

@@ -1,4 +1,4 @@
-// What the API tells of clusters, notifications and reports, and its search.
+// The routes for clusters, operations, notifications, reports and search.
 #include <algorithm>
 #include <array>
 #include <map>
@@ -12,6 +12,7 @@
 #include "monitor/history/sampling.h"
 #include "monitor/notify/receivers.h"
 #include "project/watch.h"
+#include "server/routes/requests.h"
 #include "server/routes/routes.h"
 
 namespace freshet::server {
@@ -19,7 +20,7 @@ namespace {
 
 double in_hours(Duration time) { return in_seconds(time) / 3600; }
 
-// The bodies of the entries.
+// The bodies of the log entries that `query` finds, as a JSON array.
 Result<Json> logged(project::ProjectService& service, const control::LogQuery& query) {
   TRY_ASSIGN(const auto entries, service.journal().entries(query));
   return Json::array_of(entries, [](const control::LogEntry& entry) { return Json::raw(entry.body); });
@@ -63,9 +64,7 @@ Reply list_clusters(project::ProjectService& service, const Request& /*request*/
 }
 
 Result<Reply> cluster_history(project::ProjectService& service, bool as_chart, const Request& request) {
-  const std::string name = request["cluster"];
-  if (!service.definition()->project.clusters.contains(name))
-    return refusal(404, text("there is no cluster '{}'", excerpt(name)));
+  TRY_ASSIGN(const std::string name, cluster_in(request, service.definition()->project));
   service.collect_cluster_events();
   TRY_ASSIGN(monitor::ChartQuery query, chart_query(request, service.now()));
   if (!as_chart) {
@@ -79,6 +78,7 @@ Result<Reply> cluster_history(project::ProjectService& service, bool as_chart, c
   return service.history().samples().chart(query, service.now());
 }
 
+// Lists the receivers or the reports, each with how `sender` is getting on with it.
 template <class T>
 Json senders_json(const std::vector<T>& all, auto& sender) {
   std::size_t index = 0;
@@ -98,9 +98,8 @@ Json senders_json(const std::vector<T>& all, auto& sender) {
 }
 
 template <class T>
-Reply test_one_of(const std::vector<T>& all, const Request& request, const auto& send) {
-  const std::size_t index = parse_number<std::size_t>(request["index"]).value_or(all.size());
-  if (index >= all.size()) return refusal(404, text("there is none at index {}", excerpt(request["index"])));
+Result<Reply> test_one_of(const std::vector<T>& all, const Request& request, const auto& send) {
+  TRY_ASSIGN(const std::size_t index, index_in(request, all.size()));
   const Result<void> sent = send(all[index]);
   return sent ? Json::object({{"ok", true}}) : refusal(502, sent.error().message);
 }
@@ -157,9 +156,9 @@ void add_project_routes(Router& router, project::ProjectService& service, projec
   router.add("GET", "/api/v1/operations", Role::read, std::bind_front(list_operations, std::ref(service)));
   router.add("GET", "/api/v1/search", Role::read, std::bind_front(search, std::ref(service)));
   router.add("GET", "/api/v1/notifications", Role::read, [&](const Request&) -> Result<Reply> {
-    TRY_ASSIGN(const Json told, logged(service, {.kinds = {monitor::kNotificationLog}, .limit = 100}));
+    TRY_ASSIGN(const Json notifications, logged(service, {.kinds = {monitor::kNotificationLog}, .limit = 100}));
     return Json::object(
-        {{"receivers", senders_json(service.definition()->project.notify, watch.outbox())}, {"notifications", told}});
+        {{"receivers", senders_json(service.definition()->project.notify, watch.outbox())}, {"notifications", notifications}});
   });
   router.add("GET", "/api/v1/reports", Role::read, [&](const Request&) {
     return Reply(Json::object({{"reports", senders_json(service.definition()->project.reports, watch.reporter())}}));
