@@ -8,8 +8,9 @@
 
 namespace freshet::server {
 
+// The headers of a request that say who sent it, and from which page.
 struct Caller {
-  std::string authorization;  // These are its headers.
+  std::string authorization;
   std::string host;
   std::string origin;
   std::string fetch_site;

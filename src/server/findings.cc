@@ -13,10 +13,13 @@ Json finding_json(const Error& error) {
 
 }  // namespace
 
-Json findings_json(const std::vector<Error>& errors, const std::vector<Error>& warnings) {
-  return Json::object({{"ok", errors.empty()},
-                       {"errors", Json::array_of(errors, finding_json)},
-                       {"warnings", Json::array_of(warnings, finding_json)}});
+Json findings_json(const std::vector<Error>& errors, const std::vector<Error>& warnings,
+                   const std::vector<Json::Member>& more) {
+  std::vector<Json::Member> members{{"ok", errors.empty()},
+                                    {"errors", Json::array_of(errors, finding_json)},
+                                    {"warnings", Json::array_of(warnings, finding_json)}};
+  members.append_range(more);
+  return Json::object(members);
 }
 
 }  // namespace freshet::server

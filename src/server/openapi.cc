@@ -1,6 +1,7 @@
 #include "server/openapi.h"
 
 #include <yaml-cpp/yaml.h>
+
 #include <string>
 #include <string_view>
 #include <vector>

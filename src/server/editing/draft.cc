@@ -15,10 +15,10 @@
 namespace freshet::server {
 namespace {
 
-// Of the text without its secrets, which a checksum could give away.
+// `shown` is the text with its secrets hidden, because a checksum over them could give them away.
 std::string version_of(const std::string& shown) { return text("{:08x}", codec::checksum(shown)); }
 
-// Empty for a flow that is to be made.
+// The text from which a draft began, or empty for a new flow. It is a conflict unless that text still has `version`.
 Result<std::string> original_of(const std::string& source, const std::string& name, const JsonView& version) {
   const auto root = config::outline(source);
   if (!root) return invalid("line {} of the project's file: {}", root.error().place.line, root.error().message);
@@ -121,12 +121,8 @@ void add_plan(Verdict& verdict, const DraftEdit& edit, const JsonView& planned) 
 }
 
 Json to_json(const Verdict& verdict) {
-  std::vector<Json::Member> members;
-  for (const auto& [name, value] : JsonView::parse(findings_json(verdict.errors, verdict.warnings).text()).members())
-    members.push_back({name, value.json()});
-  members.push_back({"plan", verdict.plan});
-  members.push_back({"needs_confirming", verdict.needs_confirming});
-  return Json::object(members);
+  return findings_json(verdict.errors, verdict.warnings,
+                       {{"plan", verdict.plan}, {"needs_confirming", verdict.needs_confirming}});
 }
 
 }  // namespace freshet::server

@@ -11,13 +11,14 @@
 namespace freshet::server {
 namespace {
 
-Result<config::Outline> list_in(const std::string& source, const std::string& list) {
+// The value of a key at the top of the file. Empty if the file lacks the key.
+Result<config::Outline> section_in(const std::string& source, const std::string& key) {
   TRY_ASSIGN(const config::Outline root, config::outline(source));
-  const config::Outline* found = root.find(list);
+  const config::Outline* found = root.find(key);
   return found != nullptr ? *found : config::Outline{};
 }
 
-Result<void> refuse_twin(const std::vector<config::Outline>& others, const config::Outline& item) {
+Result<void> refuse_duplicate(const std::vector<config::Outline>& others, const config::Outline& item) {
   if (std::ranges::none_of(others, [&](const config::Outline& each) { return each.means_the_same(item); })) return {};
   return fail(Fault::conflict, "freshet.yaml already has this one");
 }
@@ -56,20 +57,20 @@ Result<void> check_secrets(const config::Outline& settings, bool has_secret_url)
 }  // namespace
 
 Result<std::string> with_new_entry(const std::string& source, const std::string& list, const config::Outline& item) {
-  TRY_ASSIGN(const config::Outline known, list_in(source, list));
-  TRY(refuse_twin(known.items, item));
+  TRY_ASSIGN(const config::Outline known, section_in(source, list));
+  TRY(refuse_duplicate(known.items, item));
   return config::with_item(source, {list}, config::bracket_style(item));
 }
 
 Result<std::string> with_entry(const std::string& source, const ListPlace& place,
                                const std::optional<config::Outline>& item) {
-  TRY_ASSIGN(config::Outline list, list_in(source, place.list));
+  TRY_ASSIGN(config::Outline list, section_in(source, place.list));
   if (list.form != config::Node::Form::list || list.is_alias || list.items.size() != place.count)
     return fail(Fault::conflict, "`{}` in freshet.yaml is not the list that is in force; edit the file", place.list);
   const config::Outline former = list.items.at(place.index);
   const auto next = list.items.erase(list.items.begin() + static_cast<std::ptrdiff_t>(place.index));
   if (item) {
-    TRY(refuse_twin(list.items, *item));
+    TRY(refuse_duplicate(list.items, *item));
     list.items.insert(next, *item);
   }
   if (list.items.empty()) return config::without(source, {place.list});
@@ -82,13 +83,13 @@ Result<std::string> with_entry(const std::string& source, const ListPlace& place
     const std::size_t begin = source.rfind('\n', former.entry) + 1;
     edited.erase(begin, std::min(source.find('\n', former.end - 1), source.size() - 1) + 1 - begin);
   }
-  if (const auto after = list_in(edited, place.list); after && after->means_the_same(list)) return edited;
+  if (const auto after = section_in(edited, place.list); after && after->means_the_same(list)) return edited;
   return invalid("this entry of `{}` is written in a way that can be changed only in the file", place.list);
 }
 
 Result<std::string> with_connection(const std::string& source, const std::string& name,
                                     const config::Outline& settings) {
-  TRY_ASSIGN(const config::Outline known, list_in(source, "connections"));
+  TRY_ASSIGN(const config::Outline known, section_in(source, "connections"));
   if (known.find(name) != nullptr)
     return fail(Fault::conflict, "there is already a connection '{}'; choose another name", excerpt(name));
   const config::Outline* type = settings.find("type");

@@ -1,18 +1,16 @@
+// The read side of Iceberg's REST catalog protocol.
 #pragma once
 
+#include <string_view>
+
+#include "server/router.h"
 #include "table/catalog.h"
 
 namespace freshet::server {
 
 constexpr std::string_view kIcebergRoot = "/iceberg";
 
-struct RestReply {
-  int status = 0;
-  std::string body;
-};
-
-// The read side of Iceberg's REST catalog protocol. `path` follows kIcebergRoot; `parent` is that parameter.
-RestReply answer_iceberg(table::Catalog& catalog, std::string_view method, std::string_view path,
-                         const std::string& parent);
+// The request's path must start with kIcebergRoot. A failure is answered in the protocol's own form.
+Reply answer_iceberg(table::Catalog& catalog, const Request& request);
 
 }  // namespace freshet::server

@@ -36,11 +36,8 @@ void add_routes(Router& router, project::ProjectService& service, project::Watch
   router.add("GET", "/api/v1/openapi.json", Role::anyone, [](const Request&) { return Reply(api_description()); });
   router.add("GET", "/api/v1/session", Role::lookup,
              [&](const Request& request) { return session_of(request, service.definition()->project); });
-  router.add("*", text("{}/*", kIcebergRoot), Role::read, [&](const Request& request) {
-    RestReply reply = answer_iceberg(service.definition()->lake.catalog, request.method,
-                                     request.path.substr(kIcebergRoot.size()), request["parent"]);
-    return Reply(std::move(reply.body), "application/json", reply.status);
-  });
+  router.add("*", text("{}/*", kIcebergRoot), Role::read,
+             [&](const Request& request) { return answer_iceberg(service.definition()->lake.catalog, request); });
   add_flow_routes(router, service);
   add_project_routes(router, service, watch);
   add_editing_routes(router, service);
