@@ -1,23 +1,22 @@
+// `freshet worker`: the child process that runs tasks for a coordinator.
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include <array>
-#include <climits>
+#include <cstdlib>
+#include <functional>
+#include <string>
 
 #include "catalog/catalogs.h"
 #include "cli/own_commands.h"
 #include "cluster/watchdog.h"
+#include "commands/host_name.h"
 #include "model/messages/messages.h"
 #include "worker/task.h"
 
 namespace freshet::cli {
 namespace {
 
-std::string own_id() {
-  std::array<char, HOST_NAME_MAX + 1> host{};
-  gethostname(host.data(), HOST_NAME_MAX);
-  return text("{}@{}", getpid(), host.data());
-}
+std::string own_id() { return text("{}@{}", getpid(), commands::host_name()); }
 
 Result<TaskResult> run_watched(const cluster::Message& message, storage::Store& store, cluster::Watchdog& watchdog) {
   TRY_ASSIGN(TaskRequest request, from_message<TaskRequest>(message.body));
@@ -46,8 +45,8 @@ commands::Ending run_worker(const commands::Invocation& /*invocation*/) {
   while (const auto message = cluster::receive_message(STDIN_FILENO)) {
     const Result<TaskResult> result = run_watched(*message, *store, watchdog);
     if (cluster::send_message(STDIN_FILENO, {cluster::Message::Type::result, to_message(result)})) continue;
-    // Nobody will commit them.
     if (!result) continue;
+    // The coordinator did not get the result, so nobody will commit the files.
     for (const DataFile& file : files_of(result->answer)) store->discard(file.path);
   }
   return commands::Exit::done;

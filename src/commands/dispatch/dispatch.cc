@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "commands/dispatch/asking.h"
 #include "commands/dispatch/reading.h"
+#include "commands/dispatch/remote.h"
 #include "commands/dispatch/writing.h"
 #include "control/project_lock.h"
 
@@ -21,7 +22,7 @@ Ending run_locally(const RunsLocally& local, const Invocation& invocation) {
 // A command that was meant for one configuration must not reach the server of another.
 Result<void> check_same_configuration(const ProjectAccess& access) {
   namespace fs = std::filesystem;
-  const control::LockHolder holder = control::ProjectLock::holder(access.folder + "/.freshet");
+  const control::LockHolder holder = local_holder(access);
   const fs::path meant = fs::path(access.folder) / (access.file.empty() ? kUsualProjectFile : access.file);
   std::error_code ignored;
   if (!access.server.empty() || holder.address.empty() || (access.file.empty() && !fs::exists(meant, ignored)) ||

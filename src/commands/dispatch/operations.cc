@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "commands/host_name.h"
 
 namespace freshet::commands {
 namespace {
@@ -26,9 +27,7 @@ std::string own_user() {
   passwd* found = nullptr;
   std::array<char, 4096> texts{};
   getpwuid_r(getuid(), &entry, texts.data(), texts.size(), &found);
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return text("{}@{}", found != nullptr ? found->pw_name : std::to_string(getuid()), host.data());
+  return text("{}@{}", found != nullptr ? found->pw_name : std::to_string(getuid()), host_name());
 }
 
 std::string caller_of(const server::Request& request) {

@@ -37,9 +37,13 @@ Result<server::Reply> Remote::ask(const server::Request& request) const {
   return server::Reply(Json::raw(std::move(response.body)), static_cast<int>(response.status));
 }
 
+control::LockHolder local_holder(const ProjectAccess& access) {
+  return control::ProjectLock::holder(access.folder + "/.freshet");
+}
+
 std::optional<Remote> find_server(const ProjectAccess& access) {
   if (!access.server.empty()) return Remote(access);
-  const control::LockHolder holder = control::ProjectLock::holder(access.folder + "/.freshet");
+  const control::LockHolder holder = local_holder(access);
   if (holder.address.empty()) return std::nullopt;
   // The file may be left from a coordinator whose process id and port others have now, or that is frozen.
   const auto answer = net::http_send({.url = holder.address + "/api/v1/session",

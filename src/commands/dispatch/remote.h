@@ -26,6 +26,9 @@ class Remote {
   std::string ca_file_;
 };
 
+// The coordinator on this machine that holds the project's folder, if any. The project need not be loaded.
+control::LockHolder local_holder(const ProjectAccess& access);
+
 // The server that `--server` names, or else one on this machine that serves the project's folder and answers.
 std::optional<Remote> find_server(const ProjectAccess& access);
 

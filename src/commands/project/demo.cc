@@ -10,6 +10,7 @@
 #include "commands/command.h"
 #include "commands/output/output.h"
 #include "commands/sql/print_query.h"
+#include "commands/stop_on_signal.h"
 #include "commands/workspace/session.h"
 #include "monitor/diagnosis/diagnosis.h"
 #include "sql/database.h"

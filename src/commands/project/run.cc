@@ -14,6 +14,7 @@
 #include "commands/output/outcome.h"
 #include "commands/output/output.h"
 #include "commands/output/progress_bar.h"
+#include "commands/stop_on_signal.h"
 #include "commands/workspace/flow_check.h"
 #include "commands/workspace/session.h"
 #include "commands/workspace/writing.h"

@@ -7,10 +7,11 @@
 #include "base/text.h"
 #include "commands/command.h"
 #include "commands/output/output.h"
+#include "commands/stop_on_signal.h"
 #include "commands/testing/comparison.h"
 #include "commands/testing/sandbox.h"
 #include "commands/workspace/flow_check.h"
-#include "commands/workspace/session.h"
+#include "commands/workspace/workspace.h"
 #include "config/reading/context.h"
 
 namespace freshet::commands {

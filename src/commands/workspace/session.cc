@@ -1,48 +1,27 @@
 #include "commands/workspace/session.h"
 
-#include <csignal>
-#include <cstdlib>
+#include <chrono>
+#include <string_view>
+#include <utility>
 
 #include "base/ids.h"
 #include "commands/dispatch/routes.h"
+#include "commands/host_name.h"
 #include "commands/workspace/flow_check.h"
 #include "server/routes/routes.h"
 
 namespace freshet::commands {
-
 namespace {
 
 // With this machine's name in place of "every address".
 std::string as_others_reach(std::string address) {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
   for (const std::string_view any : {"//0.0.0.0:", "//[::]:"}) {
-    if (address.contains(any)) address.replace(address.find(any), any.size(), text("//{}:", name.data()));
+    if (address.contains(any)) address.replace(address.find(any), any.size(), text("//{}:", host_name()));
   }
   return address;
 }
 
 }  // namespace
-
-StopOnSignal::StopOnSignal() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM}) {
-    sigaddset(&signals, signal);
-    std::ignore = std::signal(signal, SIG_DFL);  // A shell starts background jobs with SIGINT ignored.
-  }
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  waiter_ = std::jthread([this, signals](const std::stop_token& leaving) {
-    for (int signal = 0; sigwait(&signals, &signal) == 0 && !leaving.stop_requested();) {
-      if (!source_.request_stop()) std::_Exit(static_cast<int>(Exit::failed));
-    }
-  });
-}
-
-StopOnSignal::~StopOnSignal() {
-  waiter_.request_stop();
-  pthread_kill(waiter_.native_handle(), SIGINT);
-}
 
 Session::Session(Workspace& workspace, std::unique_ptr<control::ProjectLock> lock, const std::stop_token& stop)
     : lock_(std::move(lock)),

@@ -5,7 +5,6 @@
 #include <optional>
 #include <stop_token>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "commands/workspace/workspace.h"
@@ -14,20 +13,6 @@
 #include "server/http.h"
 
 namespace freshet::commands {
-
-// Turns Ctrl-C and SIGTERM into a request to stop; a second one ends the process at once.
-// It must be made before any other thread is.
-class StopOnSignal {
- public:
-  StopOnSignal();
-  ~StopOnSignal();
-
-  std::stop_source& source() { return source_; }
-
- private:
-  std::stop_source source_;
-  std::jthread waiter_;
-};
 
 // This process as the project's one coordinator, until it is stopped or loses the lock.
 class Session {
