@@ -39,6 +39,19 @@ std::string warn_of_rewind(const Arguments& arguments, const Project* project) {
       arguments[kFlow], arguments[kTo], project != nullptr ? describe_reach(*project, arguments[kFlow]) : "");
 }
 
+// Syncs the flows that are made from `flow`, so that they have followed the rewind when the command ends. The first
+// that fails gives the outcome its error.
+void sync_downstream(const Writing& writing, const std::string& flow, coordinator::Outcome& outcome) {
+  if (outcome.error) return;
+  for (const Flow* reader : made_from(writing.project.flows, {flow})) {
+    if (writing.is_paused(reader->name)) {
+      outcome.report.warnings.insert(text("{} is paused, and follows when it is resumed", reader->name));
+    } else {
+      add_outcome_of(reader->name, writing.coordinator.sync(reader->name), outcome);
+    }
+  }
+}
+
 Result<coordinator::Outcome> run_rewind(const Writing& writing) {
   TRY_ASSIGN(const Flow* flow, config::find_flow(writing.project, writing.arguments[kFlow]));
   if (flow->lists_members()) return coordinator::Outcome{};
@@ -49,9 +62,9 @@ Result<coordinator::Outcome> run_rewind(const Writing& writing) {
     outcome.report.warnings.insert("it is paused; its readers and its target follow when it is resumed");
     return outcome;
   }
-  // This delivers to its target.
+  // This sync delivers the new rows to the flow's target.
   writing.sync_after(flow->name, outcome);
-  writing.sync_downstream(flow->name, outcome);
+  sync_downstream(writing, flow->name, outcome);
   return outcome;
 }
 

@@ -5,7 +5,6 @@
 
 #include "config/project_file.h"
 #include "coordinator/actions.h"
-#include "model/definition/graph.h"
 
 namespace freshet::commands {
 
@@ -37,17 +36,6 @@ void Writing::sync_after(const std::string& flow, coordinator::Outcome& outcome,
   const coordinator::Outcome synced = coordinator.sync(flow, progress);
   outcome.report += synced.report;
   outcome.error = synced.error;
-}
-
-void Writing::sync_downstream(const std::string& flow, coordinator::Outcome& outcome) const {
-  if (outcome.error) return;
-  for (const Flow* reader : made_from(project.flows, {flow})) {
-    if (is_paused(reader->name)) {
-      outcome.report.warnings.insert(text("{} is paused, and follows when it is resumed", reader->name));
-    } else {
-      add_outcome_of(reader->name, coordinator.sync(reader->name), outcome);
-    }
-  }
 }
 
 void add_outcome_of(const std::string& flow, const coordinator::Outcome& own, coordinator::Outcome& all) {

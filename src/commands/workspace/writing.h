@@ -25,9 +25,6 @@ struct Writing {
   // Syncs the flow that a command has just acted on, as a part of that command's outcome.
   void sync_after(const std::string& flow, coordinator::Outcome& outcome,
                   const coordinator::OnProgress& progress = {}) const;
-  // After a command has changed a flow's rows: syncs those that are made from them, so that they have followed when
-  // the command ends. The first that fails is the outcome's error.
-  void sync_downstream(const std::string& flow, coordinator::Outcome& outcome) const;
 };
 
 // Adds what was done to another flow, under its name. Its counts are put into words.

@@ -1,4 +1,4 @@
-#include "commands/workspace/rights.h"
+#include "commands/project/rights.h"
 
 #include "catalog/catalogs.h"
 #include "connectors/registry.h"

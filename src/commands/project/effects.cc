@@ -1,4 +1,4 @@
-#include "commands/workspace/effects.h"
+#include "commands/project/effects.h"
 
 #include <algorithm>
 #include <array>
