@@ -25,9 +25,7 @@ Json log_line_json(const control::LogEntry& entry) {
   std::string message = body["message"].words();
   if (!body["command"].is_null()) {
     level = "info";
-    monitor::Operation operation{body["who"].words(), body["command"].words(), "", body["arguments"].words()};
-    if (!body["ok"].is_true()) operation.error = body["error"].words();
-    message = monitor::describe(operation);
+    message = monitor::describe(monitor::operation_from_json(body));
   }
   return Json::object({{"at", entry.at}, {"flow", entry.subject}, {"level", level}, {"message", message}});
 }

@@ -1,3 +1,4 @@
+// `freshet preview`.
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
@@ -23,7 +24,6 @@
 namespace freshet::commands {
 namespace {
 
-constexpr std::size_t kSampledRecords = 1000;
 constexpr std::size_t kLongestValue = 40;
 
 constexpr NumberParameter kRows{
@@ -132,9 +132,7 @@ Result<Exit> preview_flow(const Workspace& workspace, const Flow& flow, const Pr
                             {[&](std::size_t record) { return reader->origin(record); }, table.last_commit + 1,
                              workspace.lake.clock.now(), job.passes_time_on()},
                             workspace.lake.store);
-  connectors::RawBatch first = *raw;
-  first.records.resize(std::min(first.records.size(), kSampledRecords));
-  std::erase_if(first.tombstones, [](std::size_t record) { return record >= kSampledRecords; });
+  const connectors::RawBatch first = records_to_try(*raw);
   TRY_ASSIGN(codec::Decoded decoded, pipeline.decode(first));
   std::vector<Result<Json>> shown;
   TRY_ASSIGN(const auto shaped, pipeline.shape(std::move(decoded), [&](std::string_view step, const codec::Rows& rows) {

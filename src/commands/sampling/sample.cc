@@ -1,5 +1,8 @@
 #include "commands/sampling/sample.h"
 
+#include <algorithm>
+#include <cstddef>
+
 #include "base/damage.h"
 #include "connectors/source.h"
 #include "worker/route/router.h"
@@ -51,6 +54,13 @@ Result<const connectors::RawBatch*> Sample::next() {
     }
     return invalid("the source has no records yet");
   }
+}
+
+connectors::RawBatch records_to_try(connectors::RawBatch batch) {
+  constexpr std::size_t kTriedRecords = 1000;
+  batch.records.resize(std::min(batch.records.size(), kTriedRecords));
+  std::erase_if(batch.tombstones, [](std::size_t record) { return record >= kTriedRecords; });
+  return batch;
 }
 
 Result<const Flow*> flow_to_sample(const Project& project, const Flow& flow) {

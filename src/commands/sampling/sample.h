@@ -27,7 +27,10 @@ class Sample {
   bool has_given_any_ = false;
 };
 
-// The flow itself, but for a family that lists its members: that has no records of its own, so its first member.
+// The batch, cut to the first 1,000 records: those on which `preview` and `plan --sample` try a flow.
+connectors::RawBatch records_to_try(connectors::RawBatch batch);
+
+// The flow itself, or the first member of a family that only lists its members and so has no records of its own.
 Result<const Flow*> flow_to_sample(const Project& project, const Flow& flow);
 
 }  // namespace freshet::commands

@@ -2,8 +2,6 @@
 
 #include <arrow/record_batch.h>
 
-#include <algorithm>
-#include <cstddef>
 #include <utility>
 
 #include "commands/sampling/sample.h"
@@ -16,7 +14,6 @@ namespace freshet::commands {
 namespace {
 
 Result<void> shape_sample(const Workspace& workspace, const Flow& flow, bool is_anew, std::vector<Error>& warnings) {
-  constexpr std::size_t kTriedRecords = 1000;
   TRY_ASSIGN(const lake::FlowTable table, lake::load_flow_table(workspace.lake, flow.table));
   TRY_ASSIGN(const IngestJob job,
              connectors::current_ingest_job(workspace.lake, flow, table.side_folder,
@@ -26,9 +23,7 @@ Result<void> shape_sample(const Workspace& workspace, const Flow& flow, bool is_
   const auto raw = sample->next();
   // A source that is empty, or whose first file is bad, is no fault of the definition.
   if (!raw || flow.has_log()) return {};
-  connectors::RawBatch first = **raw;
-  first.records.resize(std::min(first.records.size(), kTriedRecords));
-  std::erase_if(first.tombstones, [](std::size_t record) { return record >= kTriedRecords; });
+  const connectors::RawBatch first = records_to_try(**raw);
 
   worker::Pipeline pipeline(job, known,
                             {[&](std::size_t record) { return sample->origin(record); }, table.last_commit + 1,
@@ -36,8 +31,7 @@ Result<void> shape_sample(const Workspace& workspace, const Flow& flow, bool is_
                             workspace.lake.store);
   TRY_ASSIGN(codec::Decoded decoded, pipeline.decode(first));
   TRY_ASSIGN(const auto shaped, pipeline.shape(std::move(decoded)));
-  // A lookup that is still empty has no columns, so every name in it would seem to be unknown.
-  if (std::ranges::any_of(job.joins, [](const ViewedJoin& each) { return each.view.columns.empty(); })) return {};
+  if (joins_empty_lookup(job)) return {};
   warnings = pipeline.warnings();
   if (flow.aggregation || flow.keeps_history()) return {};
   return check_partitioning(flow, *shaped.rows.batch->schema());

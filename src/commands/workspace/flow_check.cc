@@ -57,9 +57,7 @@ Result<std::vector<Error>> bind_steps(const Flow& flow, const IngestJob& job, co
   if (declared && !has_step<ParseJsonStep>(flow)) TRY(check_partitioning(flow, *output->schema()));
   // Before the first record, every name is one that no record has had.
   std::vector<Error> warnings = known.source.empty() ? std::vector<Error>{} : pipeline.warnings();
-  // Nor has a lookup that is still empty any columns.
-  if (std::ranges::any_of(job.joins, [](const ViewedJoin& each) { return each.view.columns.empty(); }))
-    warnings.clear();
+  if (joins_empty_lookup(job)) warnings.clear();
   if (flow.mirrors.contains(TableFormat::hudi)) {
     std::vector<std::string> unseen;
     table::hudi::readable_part(codec::from_arrow(*output->schema()).value_or(Schema{}), unseen);
@@ -74,6 +72,10 @@ Result<std::vector<Error>> bind_steps(const Flow& flow, const IngestJob& job, co
 }
 
 }  // namespace
+
+bool joins_empty_lookup(const IngestJob& job) {
+  return std::ranges::any_of(job.joins, [](const ViewedJoin& each) { return each.view.columns.empty(); });
+}
 
 Result<void> check_partitioning(const Flow& flow, const arrow::Schema& output) {
   TRY_ASSIGN(Schema columns, codec::from_arrow(output));

@@ -1,3 +1,4 @@
+// What can be said of a flow's definition without reading its source.
 #pragma once
 
 #include <vector>
@@ -21,11 +22,14 @@ struct KnownOfFlow {
 
 Result<KnownOfFlow> known_of(const lake::Lake& lake, const Flow& flow, const lake::FlowTable& table);
 
-// The columns that its next commit would have. Empty if that takes records to tell, as for a view or an aggregate.
+// The columns that the flow's next commit would have. Empty if only records can show them, as for an aggregate.
 Result<Schema> columns_made_by(const Flow& flow, const KnownOfFlow& known);
 
 // Binds a flow's steps to the types that are known of its source, reading no data. Returns warnings.
 Result<std::vector<Error>> check_flow(const Flow& flow, const IngestJob& job, const InputSchemas& known);
+
+// A lookup that is still empty has no columns, so warnings of unknown names would be wrong for such a job.
+bool joins_empty_lookup(const IngestJob& job);
 
 // Fails unless the flow's `partition_by` fits rows with these columns.
 Result<void> check_partitioning(const Flow& flow, const arrow::Schema& output);

@@ -16,6 +16,12 @@ void record(Journal& journal, Time at, const Operation& operation) {
   journal.flush();
 }
 
+Operation operation_from_json(const JsonView& body) {
+  Operation operation{body["who"].words(), body["command"].words(), "", body["arguments"].words()};
+  if (!body["ok"].is_true()) operation.error = body["error"].words();
+  return operation;
+}
+
 std::string describe(const Operation& operation) {
   std::string words = text("{}: {}", operation.who, operation.command);
   for (const std::string& part : {operation.subject, operation.arguments}) {

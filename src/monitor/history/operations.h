@@ -17,8 +17,10 @@ struct Operation {
 };
 
 void record(Journal& journal, Time at, const Operation& operation);
+// From the body of an entry that record() wrote. The body does not hold the subject, which is left empty.
+Operation operation_from_json(const JsonView& body);
 
-// "ada (admin): rewind events --to 2h".
+// "ada@laptop: rewind events --to 2h".
 std::string describe(const Operation& operation);
 
 }  // namespace freshet::monitor
