@@ -43,12 +43,13 @@ void take_input_delays(Facts& facts, FlowFacts& reader, std::set<std::string>& d
   for (const std::string& name : reader.flow->upstream()) {
     FlowFacts& input = facts.flows.at(name);
     take_input_delays(facts, input, done);
-    std::optional<Duration>& delay = reader.measure.delay;
-    delay = delay && input.measure.delay ? std::max(delay, input.measure.delay) : std::nullopt;
+    reader.measure.delay = longer_delay(reader.measure.delay, input.measure.delay);
   }
 }
 
 }  // namespace
+
+std::string_view name_of(Status status) { return kStatusNames.at(std::to_underlying(status)); }
 
 std::optional<Duration> threshold_of(const Flow& flow) {
   return flow.delay_threshold.transform(
@@ -57,6 +58,11 @@ std::optional<Duration> threshold_of(const Flow& flow) {
 
 Duration duration_of(const SyncRecord& sync, Time now) {
   return std::max(sync.finished_at.value_or(now) - sync.triggered_at, Duration());
+}
+
+std::optional<Duration> longer_delay(std::optional<Duration> one, std::optional<Duration> other) {
+  if (!one || !other) return std::nullopt;
+  return std::max(*one, *other);
 }
 
 std::optional<Time> failing_since(const FlowFacts& facts) {
@@ -103,7 +109,7 @@ void bring_up_to_date(FlowFacts& facts, Time now) {
     subtract_progress(measure.pending, sync.counts);
     measure.delay = Duration();
   };
-  const SyncRecord* last = facts.past->syncs.empty() ? nullptr : facts.past->syncs.front().get();
+  const SyncRecord* last = facts.past->last_sync();
   if (last != nullptr && last->finished_at > measure.at) {
     const bool has_completed = !last->error && !last->was_stopped;
     if (has_completed && !measure.delay) measure.note.clear();  // It said why the source could not be reached.

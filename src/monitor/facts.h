@@ -21,6 +21,7 @@ constexpr Duration kLongestAnswer = std::chrono::seconds(5);
 
 enum class Status : std::uint8_t { running, delayed, paused, failed };
 constexpr std::array<std::string_view, 4> kStatusNames{"running", "delayed", "paused", "failed"};
+std::string_view name_of(Status status);
 
 struct ErrorGroup {
   std::string message;
@@ -52,6 +53,9 @@ struct FlowPast {
   std::int64_t overruns = 0;                    // Of the threshold.
   std::map<std::string, std::int64_t> handled;  // Records, by stage.
   RequestCounts requests{};                     // To object stores.
+
+  // Null before the first sync has ended.
+  [[nodiscard]] const SyncRecord* last_sync() const { return syncs.empty() ? nullptr : syncs.front().get(); }
 };
 
 // What a flow's table and source have said.
@@ -108,7 +112,9 @@ struct Facts {
 // `delay_threshold` times `every`.
 std::optional<Duration> threshold_of(const Flow& flow);
 Duration duration_of(const SyncRecord& sync, Time now);
-// Nothing unless its last sync failed.
+// The longer of two delays. It is unknown if either of them is.
+std::optional<Duration> longer_delay(std::optional<Duration> one, std::optional<Duration> other);
+// Nothing unless the flow's last sync failed.
 std::optional<Time> failing_since(const FlowFacts& facts);
 Status status_of(const FlowFacts& facts, Time now);
 // The flows that it reads.

@@ -16,8 +16,7 @@ FlowFacts with_members(const Facts& facts, const FlowFacts& family) {
     const FlowFacts& member = facts.flows.at(name);
     measure.totals += member.measure.totals;
     measure.pending += member.measure.pending;
-    measure.delay =
-        measure.delay && member.measure.delay ? std::max(measure.delay, member.measure.delay) : std::nullopt;
+    measure.delay = longer_delay(measure.delay, member.measure.delay);
     if (member.past->records_per_second)
       past->records_per_second = past->records_per_second.value_or(0) + *member.past->records_per_second;
     if (whole.status != Status::paused && member.status != Status::paused)

@@ -13,6 +13,11 @@ namespace {
 constexpr std::array<std::string_view, 6> kPhases{"source", "lookups", "tasks", "catalog", "services", "target"};
 constexpr std::array<std::string_view, 5> kClusterEvents{"scaled", "at_limit", "crashed", "out_of_memory", "hung"};
 
+// An unknown name gives the first phase.
+Phase phase_named(const std::string& name) {
+  return static_cast<Phase>((std::ranges::find(kPhases, name) - kPhases.begin()) % std::ssize(kPhases));
+}
+
 Json commit_json(const CommitRecord& commit) {
   return Json::object({{"number", commit.number},
                        {"started_at", commit.started_at},
@@ -45,10 +50,6 @@ std::span<const T> newest(const std::vector<T>& all, std::size_t count) {
 }  // namespace
 
 std::string_view name_of(Phase phase) { return kPhases.at(std::to_underlying(phase)); }
-
-Phase phase_named(const std::string& name) {
-  return static_cast<Phase>((std::ranges::find(kPhases, name) - kPhases.begin()) % std::ssize(kPhases));
-}
 
 Json line_json(Time at, Severity severity, const std::string& message) {
   constexpr std::array<std::string_view, 3> kLevels{"info", "warning", "error"};

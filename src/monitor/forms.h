@@ -18,7 +18,6 @@ constexpr std::string_view kOperationLog = "operation";
 constexpr std::string_view kNotificationLog = "notification";
 
 std::string_view name_of(Phase phase);
-Phase phase_named(const std::string& name);
 
 Json line_json(Time at, Severity severity, const std::string& message);
 Json to_json(const Pending& pending);

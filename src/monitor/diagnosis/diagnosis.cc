@@ -129,9 +129,9 @@ bool is_explained_by(const Facts& facts, const FlowFacts& flow, const Finding& o
   if (own.cause == Cause::worker_crashes) return own.summary == other.summary;
   // Resetting it would be in vain until its input has been reset.
   if (own.cause == Cause::needs_reset && other.cause == Cause::needs_reset) return true;
-  const auto& syncs = flow.past->syncs;
-  const bool has_waited_in_vain = !syncs.empty() && syncs.front()->phase == Phase::lookups && syncs.front()->error &&
-                                  !needs_a_change(*syncs.front()->error);
+  const SyncRecord* last = flow.past->last_sync();
+  const bool has_waited_in_vain =
+      last != nullptr && last->phase == Phase::lookups && last->error && !needs_a_change(*last->error);
   const std::string& error = facts.flows.at(upstream.origin()).health.last_error;
   return has_waited_in_vain || (own.cause == other.cause && !error.empty() && flow.health.last_error.ends_with(error));
 }
@@ -187,7 +187,7 @@ void take_in_members(const std::string& name, const Family& family, std::map<std
   std::int64_t held_up = 0;
   for (const std::string& member : family.members) {
     const Diagnosis& each = known.at(member);
-    own.delay = own.delay && each.delay ? std::max(own.delay, each.delay) : std::nullopt;
+    own.delay = longer_delay(own.delay, each.delay);
     if (each.finding.cause == Cause::none) continue;
     ++held_up;
     if (worst == nullptr || rank_of(each) > rank_of(*worst)) worst = &each;
@@ -205,9 +205,8 @@ std::string_view name_of(Cause cause) { return kCauses.at(std::to_underlying(cau
 
 bool keeps_failing(const FlowFacts& flow) {
   if (flow.health.failed || flow.health.failures > 1) return true;
-  if (flow.health.failures == 0 || flow.past->syncs.empty()) return false;
-  const std::optional<Error>& error = flow.past->syncs.front()->error;
-  return error && needs_a_change(*error);
+  const SyncRecord* last = flow.past->last_sync();
+  return flow.health.failures > 0 && last != nullptr && last->error && needs_a_change(*last->error);
 }
 
 std::map<std::string, Diagnosis> diagnose(const Facts& facts) {

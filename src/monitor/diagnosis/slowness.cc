@@ -339,8 +339,8 @@ std::optional<Finding> crashing(const Facts& facts, const FlowFacts& flow) {
                    .setting = setting,
                    .never_catches_up = true};
   }
-  const Time since =
-      is_failing && !flow.past->syncs.empty() ? flow.past->syncs.front()->triggered_at : Effort(flow, facts.now).since;
+  const SyncRecord* last = flow.past->last_sync();
+  const Time since = is_failing && last != nullptr ? last->triggered_at : Effort(flow, facts.now).since;
   std::vector<ClusterEvent> crashes = cluster.recent_crashes;
   std::erase_if(crashes, [&](const ClusterEvent& crash) { return crash.flow != flow.flow->name || crash.at < since; });
   if (crashes.empty()) return std::nullopt;
@@ -353,8 +353,7 @@ std::optional<Finding> crashing(const Facts& facts, const FlowFacts& flow) {
                   lacks_memory ? "Raise `unit_memory`, or lower `max_commit_size`."
                                : "Look in the log for what ends them, and at the machines that they run on.",
                   lacks_memory ? setting + ".unit_memory" : setting};
-  finding.evidence.append_range(is_failing ? std::vector{"the last error: " + flow.health.last_error}
-                                           : std::vector<std::string>{});
+  if (is_failing) finding.evidence.push_back("the last error: " + flow.health.last_error);
   finding.never_catches_up = is_failing;
   if (!is_failing) add_pace(finding, flow, facts.now);
   return finding;

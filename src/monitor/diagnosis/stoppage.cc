@@ -63,7 +63,7 @@ std::optional<Finding> unreachable_source(const Facts& facts, const FlowFacts& f
     const ConnectionHealth& health = facts.connections.at(flow.connections.front());
     return health.is_testable && health.error.empty() && health.checked_at > time;
   };
-  const SyncRecord* last = flow.past->syncs.empty() ? nullptr : flow.past->syncs.front().get();
+  const SyncRecord* last = flow.past->last_sync();
   if (keeps_failing(flow) && last != nullptr && last->error && last->phase == Phase::source &&
       !needs_a_change(*last->error) && !has_answered_since(failing_since(flow).value_or(facts.now)))
     return unreachable(flow, own, "its syncs fail while they ask the source what there is to read", facts.now);

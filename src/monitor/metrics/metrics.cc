@@ -1,11 +1,12 @@
 #include "monitor/metrics/metrics.h"
-#include "monitor/families.h"
 
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <ranges>
 #include <utility>
+
+#include "monitor/families.h"
 
 namespace freshet::monitor {
 namespace {
@@ -38,7 +39,7 @@ class Collector {
 void add_state(Collector& out, const FlowFacts& flow, const Diagnosis& why, Time now) {
   for (const std::string_view status : kStatusNames) {
     out.gauge("flow_status", "1 for the status that the flow has.",
-              status == kStatusNames.at(std::to_underlying(flow.status)) ? 1 : 0, {{"status", std::string(status)}});
+              status == name_of(flow.status) ? 1 : 0, {{"status", std::string(status)}});
   }
   if (why.finding.cause != Cause::none)
     out.gauge("flow_cause", "1 while the flow is held up.", 1,
@@ -54,7 +55,7 @@ void add_state(Collector& out, const FlowFacts& flow, const Diagnosis& why, Time
   out.gauge("flow_threshold_seconds", "The sync duration past which the flow is delayed.",
             threshold_of(*flow.flow).transform(in_seconds));
   std::optional<Duration> took;
-  if (!flow.past->syncs.empty()) took = duration_of(*flow.past->syncs.front(), now);
+  if (const SyncRecord* last = flow.past->last_sync()) took = duration_of(*last, now);
   if (flow.open_sync) took = std::max(took, std::optional(duration_of(*flow.open_sync, now)));
   out.gauge("flow_sync_duration_seconds", "Of the last sync, or of the open one once that is longer.",
             took.transform(in_seconds));

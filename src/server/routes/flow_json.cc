@@ -5,7 +5,6 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "monitor/families.h"
@@ -59,13 +58,13 @@ Json flow_json(const monitor::Facts& facts, const monitor::FlowFacts& own, const
   const monitor::FlowFacts flow = family ? monitor::with_members(facts, own) : own;
   const monitor::Measure& measure = flow.measure;
   const Counts& totals = measure.totals;
-  const auto& syncs = flow.past->syncs;
+  const SyncRecord* last_sync = flow.past->last_sync();
   const bool is_held_up = why.finding.cause != monitor::Cause::none;
   std::vector<Json::Member> members{
       {"id", Json::or_null(measure.id)},
       {"name", flow.flow->name},
       {"table", flow.flow->table.full()},
-      {"status", monitor::kStatusNames.at(std::to_underlying(flow.status))},
+      {"status", monitor::name_of(flow.status)},
       {"delay_seconds", measure.delay},
       {"pending", monitor::to_json(measure.pending)},
       {"lags", Json::object_of(measure.pending.lags)},
@@ -84,7 +83,7 @@ Json flow_json(const monitor::Facts& facts, const monitor::FlowFacts& own, const
       {"progress", why.origin() == flow.flow->name ? why.finding.progress : std::nullopt},
       {"catch_up_seconds", why.finding.catch_up},
       {"syncing_since", flow.open_sync ? Json(flow.open_sync->triggered_at) : Json()},
-      {"last_sync_at", syncs.empty() ? Json() : Json(syncs.front()->finished_at)},
+      {"last_sync_at", last_sync != nullptr ? Json(last_sync->finished_at) : Json()},
       {"next_sync_at", flow.next_trigger}};
   members.append_range(properties_of(flow));
   members.push_back({"family", Json::or_null(flow.flow->member_of)});
