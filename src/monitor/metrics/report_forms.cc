@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "monitor/notify/receivers.h"
+#include "monitor/sending.h"
 #include "net/aws_json.h"
 #include "net/udp.h"
 

@@ -6,8 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/background_job.h"
 #include "monitor/metrics/metrics.h"
-#include "monitor/notify/outbox.h"
+#include "monitor/sending.h"
 
 namespace freshet::monitor {
 

@@ -3,22 +3,15 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/background_job.h"
 #include "model/definition/monitoring.h"
 #include "monitor/history/journal.h"
+#include "monitor/sending.h"
 
 namespace freshet::monitor {
-
-// How sending to one place is going.
-struct Sending {
-  std::size_t waiting = 0;
-  std::optional<Time> last_sent_at;
-  std::string last_error;
-};
 
 // A queue of notifications for each receiver, kept across restarts and tried until it is delivered or a day old.
 // One that is down holds up nothing else. Safe to share between threads.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 
@@ -16,9 +15,5 @@ std::string target_of(const Receiver& receiver);
 
 // Sends a Notification's JSON once, in the receiver's own form.
 Result<void> deliver(const Receiver& receiver, const JsonView& notification);
-
-// Anything but a 2xx is a failure. Errors do not hold the URL.
-Result<void> post(const std::string& url, const std::map<std::string, std::string>& headers, const std::string& type,
-                  std::string body, const std::string& ca_file = "");
 
 }  // namespace freshet::monitor
