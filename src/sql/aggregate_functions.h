@@ -1,7 +1,7 @@
-#pragma once
 // Each supported aggregate as SQL over ordinary columns: from rows to a state, from states to one, and to a value.
 //
 // States are stored, so a recipe's states must keep their meaning in every later release.
+#pragma once
 
 #include <string>
 #include <vector>

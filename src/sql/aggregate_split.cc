@@ -1,9 +1,9 @@
 #include "sql/aggregate_split.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
-#include "sql/lineage.h"
 #include "sql/syntax.h"
 
 namespace freshet::sql {
@@ -12,8 +12,7 @@ namespace {
 // Equal for two spellings of one expression.
 Tree essence(Tree expression) {
   walk(expression, [](Tree& node) {
-    std::vector<std::string> names = names_of(node);
-    if (names.size() > 1 && same_name(names[0], "input")) names.erase(names.begin());
+    std::vector<std::string> names = unqualified_names_of(node);
     for (std::string& name : names) name = fold_case(name);
     if (!names.empty()) node["column_names"] = names;
     node.erase("query_location");

@@ -1,5 +1,5 @@
-#pragma once
 // An aggregate's query, taken apart by DuckDB's own parser. How it is split does not depend on the input's columns.
+#pragma once
 
 #include <optional>
 #include <string>

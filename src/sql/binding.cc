@@ -90,7 +90,7 @@ Result<std::string> prepare(Engine& engine, const Wrapped& sql, Tree& query, Bin
     const std::string& message = statement.error().message;
     TRY_ASSIGN(const auto missing, replace_missing_name(engine.database(), sql, binding.input, message, query));
     if (!missing) {
-      Error error{Fault::invalid, first_lines(message), place_of_complaint(sql, query, message)};
+      Error error{Fault::invalid, short_message(message), place_of_complaint(sql, query, message)};
       if (!binding.missing.empty() && message.starts_with("Binder")) {
         error.fault = Fault::transient;
         error.message += text(" (no record has had '{}' yet; give its type under `columns:`)", binding.missing[0].text);
@@ -168,15 +168,6 @@ Result<std::vector<std::string>> untyped_columns(Engine& engine, const std::stri
     if (type.starts_with("\"NULL\"")) untyped.push_back(types->column_name(column));
   }
   return untyped;
-}
-
-std::string first_lines(std::string_view message) {
-  message = message.substr(0, std::min(message.find("\n\nLINE "), message.find("\n\tCandidate")));
-  if (const std::size_t kind = message.find(" Error: "); kind < message.find_first_of(":\n"))
-    message.remove_prefix(kind + 8);
-  std::vector<std::string> lines = split(message, '\n');
-  std::erase(lines, "");
-  return as_utf8(join(lines, " "));
 }
 
 }  // namespace freshet::sql

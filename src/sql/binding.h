@@ -36,7 +36,4 @@ std::string over_batch(std::string_view query);
 // A result shows a bare NULL as INTEGER, which must not become the type of a table's column.
 Result<std::vector<std::string>> untyped_columns(Engine& engine, const std::string& query, const Schema& input);
 
-// DuckDB's message without its echo of SQL that the user did not write.
-std::string first_lines(std::string_view message);
-
 }  // namespace freshet::sql

@@ -1,5 +1,7 @@
 #include "sql/database.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace freshet::sql {
@@ -13,6 +15,20 @@ Result<QueryResult> checked_result(duckdb_state state, QueryResult result) {
                                                                                     : Fault::invalid;
   const char* message = duckdb_result_error(result.address());
   return fail(fault, "{}", message != nullptr ? message : "the statement cannot be run");
+}
+
+std::vector<TextRow> text_rows(duckdb_data_chunk chunk) {
+  const idx_t width = duckdb_data_chunk_get_column_count(chunk);
+  std::vector<TextRow> rows(duckdb_data_chunk_get_size(chunk), TextRow(width));
+  for (idx_t column = 0; column < width; ++column) {
+    duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, column);
+    auto* values = static_cast<duckdb_string_t*>(duckdb_vector_get_data(vector));
+    for (idx_t row = 0; row < rows.size(); ++row) {
+      if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row)) continue;
+      rows[row][column].emplace(duckdb_string_t_data(&values[row]), duckdb_string_t_length(values[row]));
+    }
+  }
+  return rows;
 }
 
 }  // namespace
@@ -55,10 +71,7 @@ Result<Statement> Database::prepare(const std::string& sql) const {
 Result<std::vector<TextRow>> Database::rows(const std::string& sql) const {
   TRY_ASSIGN(const QueryResult result, prepare(sql).and_then(execute));
   std::vector<TextRow> rows;
-  for (Chunk chunk(duckdb_fetch_chunk(result.get())); chunk.get() != nullptr;
-       chunk = Chunk(duckdb_fetch_chunk(result.get()))) {
-    rows.append_range(text_rows(chunk.get()));
-  }
+  for_each_text_row(result, [&](TextRow row) { rows.push_back(std::move(row)); });
   return rows;
 }
 
@@ -87,18 +100,32 @@ Result<void> stream_ending(QueryResult result) {
   return {};
 }
 
-std::vector<TextRow> text_rows(duckdb_data_chunk chunk) {
-  const idx_t width = duckdb_data_chunk_get_column_count(chunk);
-  std::vector<TextRow> rows(duckdb_data_chunk_get_size(chunk), TextRow(width));
-  for (idx_t column = 0; column < width; ++column) {
-    duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, column);
-    auto* values = static_cast<duckdb_string_t*>(duckdb_vector_get_data(vector));
-    for (idx_t row = 0; row < rows.size(); ++row) {
-      if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row)) continue;
-      rows[row][column].emplace(duckdb_string_t_data(&values[row]), duckdb_string_t_length(values[row]));
-    }
+void for_each_text_row(const QueryResult& result, const std::function<void(TextRow)>& visit) {
+  for (Chunk chunk(duckdb_fetch_chunk(result.get())); chunk.get() != nullptr;
+       chunk = Chunk(duckdb_fetch_chunk(result.get()))) {
+    for (TextRow& row : text_rows(chunk.get())) visit(std::move(row));
   }
-  return rows;
+}
+
+Result<const std::set<std::string>*> aggregate_names(Database& database) {
+  static const Result<std::set<std::string>> kNames =
+      database.rows("SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'")
+          .transform([](const std::vector<TextRow>& rows) {
+            std::set<std::string> names;
+            for (const TextRow& row : rows) names.insert(row[0].value_or(""));
+            return names;
+          });
+  TRY(kNames);
+  return &*kNames;
+}
+
+std::string short_message(std::string_view message) {
+  message = message.substr(0, std::min(message.find("\n\nLINE "), message.find("\n\tCandidate")));
+  if (const std::size_t kind = message.find(" Error: "); kind < message.find_first_of(":\n"))
+    message.remove_prefix(kind + 8);
+  std::vector<std::string> lines = split(message, '\n');
+  std::erase(lines, "");
+  return as_utf8(join(lines, " "));
 }
 
 std::string sql_type(const Field& field) {

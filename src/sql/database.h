@@ -2,9 +2,13 @@
 
 #include <duckdb.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/result.h"
@@ -45,7 +49,7 @@ class Database {
   enum class Use : std::uint8_t {
     flow,       // One thread, and no files or network; SQL cannot change that.
     aggregate,  // The same, with all the memory that its worker has.
-    query,      // The user's own, at their command line.
+    query,      // For a user's queries over the tables: files, and all the machine's threads.
   };
 
   // What is too large for `memory` goes to files in `folder`.
@@ -78,9 +82,16 @@ Result<QueryResult> execute(const Statement& statement);
 // The rows are made as they are fetched. After the last, `stream_ending` tells whether that was all.
 Result<QueryResult> execute_as_stream(const Statement& statement);
 Result<void> stream_ending(QueryResult result);
-std::vector<TextRow> text_rows(duckdb_data_chunk chunk);
+// Fetches the rows of a result whose columns are all VARCHAR.
+void for_each_text_row(const QueryResult& result, const std::function<void(TextRow)>& visit);
 
-// As DuckDB spells it.
+// The names of all DuckDB's aggregate functions. They are asked for once, and last as long as the process.
+Result<const std::set<std::string>*> aggregate_names(Database& database);
+
+// DuckDB's message as one line, without the kind of error and without its echo of SQL that the user did not write.
+std::string short_message(std::string_view message);
+
+// The field's type, as DuckDB spells it.
 std::string sql_type(const Field& field);
 
 }  // namespace freshet::sql

@@ -177,18 +177,6 @@ class Threader {
 
 }  // namespace
 
-Result<const std::set<std::string>*> aggregate_names(Database& database) {
-  static const Result<std::set<std::string>> kNames =
-      database.rows("SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'")
-          .transform([](const std::vector<TextRow>& rows) {
-            std::set<std::string> names;
-            for (const TextRow& row : rows) names.insert(row[0].value_or(""));
-            return names;
-          });
-  TRY(kNames);
-  return &*kNames;
-}
-
 Result<void> thread_ordinal(Database& database, const Wrapped& sql, const std::vector<std::string>& hidden,
                             Tree& query) {
   TRY_ASSIGN(Tree ordinal, make_expression(database, kOrdinal));

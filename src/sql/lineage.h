@@ -1,6 +1,7 @@
 #pragma once
 
-#include <set>
+#include <string>
+#include <vector>
 
 #include "sql/syntax.h"
 
@@ -8,9 +9,6 @@ namespace freshet::sql {
 
 // The hidden column that says which input row an output row came from.
 constexpr const char* kOrdinal = "__row";
-
-// All that DuckDB has.
-Result<const std::set<std::string>*> aggregate_names(Database& database);
 
 // Makes the query return kOrdinal as its last column, and keeps that and `hidden` out of `*`. Refuses a query
 // whose result would depend on how rows are batched, or that reads anything but `input`.

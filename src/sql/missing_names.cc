@@ -49,8 +49,7 @@ bool extracts(const Tree& node, std::string_view name) {
 }
 
 bool refers_to(const Tree& node, std::string_view name, const Schema& schema) {
-  std::vector<std::string> names = names_of(node);
-  if (names.size() > 1 && same_name(names[0], "input")) names.erase(names.begin());
+  const std::vector<std::string> names = unqualified_names_of(node);
   const auto part = std::ranges::find_if(names, [&](const std::string& each) { return same_name(each, name); });
   return part != names.end() && find_path(schema, join(std::span(names.begin(), part + 1), ".")).empty();
 }

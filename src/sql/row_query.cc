@@ -67,7 +67,7 @@ Result<codec::BatchPtr> RowQuery::execute(const Statement& statement, std::span<
   TRY_ASSIGN(const codec::BatchPtr batch,
              std::ssize(rows) == input_->num_rows() ? input_ : codec::take_rows(input_, rows));
   auto result = engine_.run(statement, binding_.input, *batch);
-  if (!result) result.error().message = first_lines(result.error().message);
+  if (!result) result.error().message = short_message(result.error().message);
   return result;
 }
 

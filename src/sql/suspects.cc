@@ -24,9 +24,9 @@ void collect_conversions(const Tree& node, std::vector<Tree>& found) {
   }
 }
 
-class ProbeMaker {
+class SuspectQueryMaker {
  public:
-  ProbeMaker(Database& database, const Tree& query) : database_(database), query_(query) {}
+  SuspectQueryMaker(Database& database, const Tree& query) : database_(database), query_(query) {}
 
   // `guard` says which rows reach the expression.
   Result<void> add(const Tree& expression, const Tree& guard) {
@@ -80,7 +80,7 @@ Result<std::vector<Tree>> suspect_queries_for(Database& database, const Tree& qu
   if (text_of(query, "type") != "SELECT_NODE" || text_of(query.at("from_table"), "type") != "BASE_TABLE") {
     return std::vector<Tree>{};
   }
-  ProbeMaker maker(database, query);
+  SuspectQueryMaker maker(database, query);
   TRY_ASSIGN(Tree guard, make_expression(database, "true"));
   if (const Tree& where = query.at("where_clause"); !where.is_null()) {
     TRY_ASSIGN(const Tree tested, make_expression(database, "CASE WHEN $1 THEN true ELSE false END", {where}));

@@ -73,4 +73,10 @@ std::vector<std::string> names_of(const Tree& column_reference) {
   return column_reference.at("column_names").get<std::vector<std::string>>();
 }
 
+std::vector<std::string> unqualified_names_of(const Tree& column_reference) {
+  std::vector<std::string> names = names_of(column_reference);
+  if (names.size() > 1 && same_name(names[0], "input")) names.erase(names.begin());
+  return names;
+}
+
 }  // namespace freshet::sql

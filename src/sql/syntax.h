@@ -36,6 +36,9 @@ void walk(Tree& tree, const std::function<void(Tree&)>& visit);
 bool is_set(const Tree& node, const char* key);
 // Empty unless the node has such a string.
 std::string text_of(const Tree& node, const char* key);
+// The parts of a dotted name, such as `geo.country`. Empty if the node is not a column reference.
 std::vector<std::string> names_of(const Tree& column_reference);
+// The same, without a leading `input.`.
+std::vector<std::string> unqualified_names_of(const Tree& column_reference);
 
 }  // namespace freshet::sql

@@ -9,7 +9,6 @@
 #include "codec/arrow/arrow_schema.h"
 #include "model/schema/schema_growth.h"
 #include "sql/arrow_bridge.h"
-#include "sql/binding.h"
 #include "sql/syntax.h"
 
 namespace freshet::sql {
@@ -77,7 +76,7 @@ Result<void> ViewRun::run(const Visit& visit) {
 }
 
 std::unexpected<Error> ViewRun::explain(Error error) const {
-  error.message = "the view: " + first_lines(error.message);
+  error.message = "the view: " + short_message(error.message);
   // A smaller commit would not help.
   if (error.fault == Fault::exhausted) error = invalid("{}; raise the cluster's `unit_memory`", error.message).error();
   error.place = view_.query.place.whole_line();

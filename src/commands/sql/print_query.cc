@@ -130,10 +130,7 @@ Result<void> print_query(const lake::Lake& lake, std::string_view sql, RowFormat
       const auto result,
       database->prepare(text("SELECT {} FROM ({}\n){}", join(cells, ", "), statement, limit)).and_then(sql::execute));
   RowPrinter printer(columns, format);
-  for (sql::Chunk chunk(duckdb_fetch_chunk(result.get())); chunk.get() != nullptr;
-       chunk = sql::Chunk(duckdb_fetch_chunk(result.get()))) {
-    for (const sql::TextRow& row : sql::text_rows(chunk.get())) printer.add(row);
-  }
+  sql::for_each_text_row(result, [&](const sql::TextRow& row) { printer.add(row); });
   printer.finish();
   return {};
 }
