@@ -41,10 +41,10 @@ struct FlowPast {
   std::optional<Time> completed_at;    // And its end.
   std::optional<Time> failing_since;   // The trigger of the first of the syncs that have failed since.
   bool is_delayed = false;             // That sync took longer than the threshold.
-  std::optional<double> quarantined;   // The share of the records of its last minutes with any.
+  std::optional<double> quarantined;   // The share of its records, in the last 5 minutes in which it read any.
   std::optional<double> records_per_second;
   Duration rate_window{};  // Over which that was measured.
-  std::string table;       // That the flow wrote then. Its id belongs to that.
+  std::string table;       // The table of its last sync. A flow's id and history belong to its table.
 
   // Since this coordinator started.
   Counts counts;
@@ -123,9 +123,9 @@ std::vector<std::string> inputs_of(const Flow& flow);
 std::optional<Time> source_asked_at(const FlowFacts& facts);
 // The file that holds it up. One that was written a moment ago is still growing, and holds up nothing.
 const HeldInput* stuck_input_of(const FlowFacts& facts, Time now);
-// Lets the syncs that came after a flow's measure speak for it, and ages it.
+// Corrects a flow's measure by what its syncs have done since it was taken, and by the time that has passed.
 void bring_up_to_date(FlowFacts& facts, Time now);
-// A record that has not reached a flow's input is not in the flow's result either.
+// Raises each flow's delay to that of its inputs: a record that has not reached an input is not in the result either.
 void pass_delays_on(Facts& facts);
 
 }  // namespace freshet::monitor

@@ -10,7 +10,7 @@ FlowFacts with_members(const Facts& facts, const FlowFacts& family) {
   auto past = std::make_shared<FlowPast>(*family.past);
   past->records_per_second.reset();
   Measure& measure = whole.measure;
-  // What the log has written, its members write again.
+  // The members write the log's records again, so the family's own count of those is left out.
   measure.totals = {.quarantined = family.measure.totals.quarantined};
   for (const std::string& name : family.flow->family.value().members) {
     const FlowFacts& member = facts.flows.at(name);

@@ -1,4 +1,4 @@
-// A family as one line.
+// A family's figures, summed up over its members.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@ namespace freshet::monitor {
 // The facts of a family's own flow, with its members' figures taken in: the worst status, the longest delay, and sums.
 FlowFacts with_members(const Facts& facts, const FlowFacts& family);
 
-// In the order of Status.
+// How many members have each status, in the order of Status.
 std::array<int, kStatusNames.size()> count_members(const Facts& facts, const Family& family);
 
 }  // namespace freshet::monitor

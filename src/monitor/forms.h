@@ -22,7 +22,7 @@ std::string_view name_of(Phase phase);
 Json line_json(Time at, Severity severity, const std::string& message);
 Json to_json(const Pending& pending);
 Json to_json(const SyncRecord& sync, Time now);
-// All that the diagnosis needs of it.
+// Reads only the members that a diagnosis needs.
 SyncRecord sync_from_json(const JsonView& json);
 Json to_json(const ErrorGroup& errors, bool is_continuous);
 ErrorGroup errors_from_json(const JsonView& json);

@@ -38,7 +38,7 @@ class Aggregate {
   // `rows` are those of split().rows, with __slice, __commit and __place, which order them. One state for each group,
   // slice and pane; or, if the aggregate replaces its states, one for each row, in the order of __place.
   Result<codec::BatchPtr> load(const arrow::RecordBatch& rows);
-  // Both take states after an __id. The first gives one for each, in the order of the ids.
+  // Both take states whose first column is __id. merge() gives one state for each id, in the order of the ids.
   Result<codec::BatchPtr> merge(const arrow::RecordBatch& states);
   Result<Finished> finish(const arrow::RecordBatch& states);
 

@@ -33,7 +33,7 @@ Result<std::optional<std::vector<std::vector<std::string>>>> named_paths(const L
 
 // The query, with the batch as `input`.
 std::string over_batch(std::string_view query);
-// A result shows a bare NULL as INTEGER, which must not become the type of a table's column.
+// The query's columns that are a bare NULL. A result shows those as INTEGER, which must not become a table's type.
 Result<std::vector<std::string>> untyped_columns(Engine& engine, const std::string& query, const Schema& input);
 
 }  // namespace freshet::sql

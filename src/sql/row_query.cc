@@ -12,7 +12,7 @@
 namespace freshet::sql {
 namespace {
 
-// DuckDB's own words for a row take a query of their own, some hundred times the cost of finding it.
+// Getting DuckDB's own message for a bad row takes a query, which costs some hundred times as much as finding the row.
 constexpr int kMostExplained = 1000;
 
 std::span<const std::int32_t> ordinals_of(const arrow::RecordBatch& result) {

@@ -14,7 +14,7 @@ namespace {
 
 using coordinator::Outcome;
 
-// Having no table yet leaves nothing to do.
+// A flow that has no table yet gives Fault::not_found. That is no failure, as there is nothing to do for it.
 bool has_failed(const Outcome& outcome) { return outcome.error && outcome.error->fault != Fault::not_found; }
 
 void add_member_outcome(const std::string& name, const Outcome& own, Outcome& all) {
@@ -35,7 +35,8 @@ Outcome act_on_family(project::ProjectService& service, const std::string& famil
   Outcome all = act(family);
   if (has_failed(all)) return all;
   all.error.reset();
-  // What the log has written, its members read again. After a retry, they do so at their next sync.
+  // The members count the log's records again as they read them, so only what routing has quarantined is kept. A
+  // retry, whose count is negative, keeps its counts: the members read those records only at their next sync.
   if (const std::int64_t quarantined = all.report.counts.quarantined; quarantined >= 0)
     all.report.counts = {.read = quarantined, .quarantined = quarantined};
   if (const auto refreshed = service.refresh(); !refreshed) return {all.report, refreshed.error()};

@@ -13,7 +13,7 @@ constexpr const char* kCallerParameter = "by";
 
 // "ada@laptop".
 std::string own_user();
-// Tokens have no names, so this is only what the caller says.
+// The name that the request gives for its user. Nothing verifies it, because tokens have no names.
 std::string caller_of(const server::Request& request);
 
 monitor::Operation operation_of(const Command& command, const Arguments& arguments, std::string who);

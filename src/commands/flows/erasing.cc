@@ -39,18 +39,18 @@ bool cannot_take_rows_again(const Flow* flow) {
          (flow->source.use == InputUse::changes && std::ranges::any_of(flow->source.inputs, &FlowInput::has_key));
 }
 
-struct Stop {
+struct FlowToScrub {
   const Flow* flow;
   Scrubbing how;
 };
 
-// Upstream first.
-std::vector<Stop> route_from(const Project& project, const Flow& first, const std::vector<std::string>& columns) {
+// `first` and all the flows that are made from it, upstream first.
+std::vector<FlowToScrub> flows_to_scrub(const Project& project, const Flow& first, const std::vector<std::string>& columns) {
   std::vector<const Flow*> flows = made_from(project.flows, {first.name}, /*with_lookups=*/true);
   flows.insert(flows.begin(), &first);
   std::set<std::string> reached;
   std::set<std::string> transformed;  // Their rows may have the values in another form.
-  std::vector<Stop> route;
+  std::vector<FlowToScrub> to_scrub;
   for (const Flow* flow : flows) {
     const bool joins_one =
         std::ranges::any_of(flow->joins, [&](const Join& each) { return reached.contains(each.lookup); });
@@ -61,11 +61,11 @@ std::vector<Stop> route_from(const Project& project, const Flow& first, const st
         (flow == &first || (!flow->has_key() && !joins_one && !reads_one && keeps_columns(*flow, columns)));
     const bool can_rebuild = !cannot_take_rows_again(flow) &&
                              std::ranges::none_of(made_from(project.flows, {flow->name}), cannot_take_rows_again);
-    route.push_back({flow, is_plain ? Scrubbing::rows : can_rebuild ? Scrubbing::rebuild : Scrubbing::rows_if_any});
+    to_scrub.push_back({flow, is_plain ? Scrubbing::rows : can_rebuild ? Scrubbing::rebuild : Scrubbing::rows_if_any});
     reached.insert(flow->name);
     if (!is_plain) transformed.insert(flow->name);
   }
-  return route;
+  return to_scrub;
 }
 
 class Erasure {
@@ -74,12 +74,12 @@ class Erasure {
 
   coordinator::Outcome run(const Flow& first, const std::vector<Named<std::string>>& values) {
     act(first, [&](Syncer& own, const std::stop_token& /*stop*/, SyncReport& /*report*/) -> Result<void> {
-      TRY_ASSIGN(erased_, coordinator::remember_erased(own, values));
+      TRY_ASSIGN(hashes_path_, coordinator::remember_erased(own, values));
       return {};
     });
     const std::set<std::string> columns(std::from_range, values | std::views::transform(&Named<std::string>::name));
-    for (const Stop& stop : route_from(writing_.project, first, {columns.begin(), columns.end()}))
-      clear(*stop.flow, stop.how);
+    for (const FlowToScrub& each : flows_to_scrub(writing_.project, first, {columns.begin(), columns.end()}))
+      clear(*each.flow, each.how);
     if (!first.member_of.empty()) clear_log(first);
     outcome_.report.warnings.insert(
         text("not reached: the source, {}, and copies that the store keeps, such as earlier versions of objects",
@@ -99,7 +99,7 @@ class Erasure {
     std::int64_t scrubbed = 0;
     if (flow.target) sync(flow.name);
     act(flow, [&](Syncer& own, const std::stop_token& stop, SyncReport& report) -> Result<void> {
-      TRY_ASSIGN(scrubbed, coordinator::scrub(own, erased_, how, stop, report));
+      TRY_ASSIGN(scrubbed, coordinator::scrub(own, hashes_path_, how, stop, report));
       return {};
     });
     if (flow.target) sync(flow.name);
@@ -127,7 +127,7 @@ class Erasure {
 
   const Writing& writing_;
   coordinator::Coordinator& coordinator_;
-  std::string erased_;
+  std::string hashes_path_;  // Of the file that holds the erased values' hashes.
   coordinator::Outcome outcome_;
 };
 
@@ -136,8 +136,8 @@ class Erasure {
 std::vector<std::string> flows_rebuilt_for(const Project& project, const Flow& flow,
                                            const std::vector<std::string>& columns) {
   std::vector<std::string> names;
-  for (const Stop& stop : route_from(project, flow, columns)) {
-    if (stop.how == Scrubbing::rebuild) names.push_back(stop.flow->name);
+  for (const FlowToScrub& each : flows_to_scrub(project, flow, columns)) {
+    if (each.how == Scrubbing::rebuild) names.push_back(each.flow->name);
   }
   return names;
 }

@@ -8,7 +8,8 @@
 
 namespace freshet::commands {
 
-// Those that make all their rows again. The others lose just the rows that have the values.
+// The flows that must make all their rows again when values of `columns` are erased from `flow`. The other flows lose
+// just the rows that have the values.
 std::vector<std::string> flows_rebuilt_for(const Project& project, const Flow& flow,
                                            const std::vector<std::string>& columns);
 

@@ -17,11 +17,11 @@ namespace {
 constexpr FlagParameter kWatch{
     {.name = "watch", .spelling = "--watch", .help = "Again every 2 seconds, until stopped", .is_local = true}};
 
-constexpr TextParameter kOpened{
+constexpr TextParameter kShownFlow{
     {.name = "name", .spelling = "FLOW", .help = "Only this flow, or this family with each of its members"}};
 
 Result<server::Reply> list_flows(const Question& question) {
-  const std::string& name = question.arguments[kOpened];
+  const std::string& name = question.arguments[kShownFlow];
   if (!name.empty()) TRY(config::find_flow(question.service.definition()->project, name));
   const monitor::Facts facts = question.service.facts(server::freshness_of(question.request), name);
   const auto diagnoses = monitor::diagnose(facts);
@@ -84,7 +84,7 @@ Command status_command() {
   return {.name = "status",
           .summary = "Show each flow's state and delay",
           .example = "status --watch",
-          .parameters = {kOpened, kWatch},
+          .parameters = {kShownFlow, kWatch},
           .routes = {{"GET", "/api/v1/flows", list_flows}},
           .role = Role::read,
           .how = Asks{.print = print_status, .wants_fresh = true, .watch = &kWatch}};

@@ -4,7 +4,7 @@
 
 namespace freshet::commands {
 
-// A line for each flow of a plan's list that anything happens to. Says whether there was one.
+// Prints a line for each flow that a plan has an effect on. Returns whether there was such a flow.
 bool print_effects(const JsonView& flows);
 
 }  // namespace freshet::commands

@@ -21,7 +21,7 @@ constexpr FlagParameter kConfirms{{.name = "yes", .spelling = "--yes", .help = "
 constexpr FlagParameter kReset{
     {.name = "reset", .spelling = "--reset", .help = "Also make the resets that the plan names", .needs = "yes"}};
 
-// The plan's list for the flows that freshet.yaml changes, or for all. It is made by another process, as it binds SQL.
+// The effects on the flows that freshet.yaml changes, or on all. A child process finds them, because that binds SQL.
 Result<JsonView> plan_for(project::ProjectService& service, const project::Differences& changes, bool for_all) {
   std::vector<std::string> names = changes.changed;
   names.append_range(changes.added);

@@ -1,3 +1,4 @@
+// `freshet check`.
 #include <algorithm>
 
 #include "base/log.h"
@@ -23,6 +24,7 @@ struct Findings {
   std::vector<Error> warnings;
   Exit exit = Exit::done;
 
+  // Records a failure, and returns whether `result` is a success.
   template <class T>
   bool note(const Result<T>& result, Exit if_failed) {
     if (!result) {
@@ -39,7 +41,7 @@ struct Findings {
   }
 };
 
-// Returns its partitions, if it has any.
+// Returns the number of the source's partitions, or 0 if it has none.
 Result<int> reach_source(const Workspace& workspace, const Flow& flow, std::vector<Error>& warnings) {
   TRY_ASSIGN(const lake::FlowTable table, lake::load_flow_table(workspace.lake, flow.table));
   const auto source = connectors::make_source(workspace.lake, flow);
@@ -66,7 +68,7 @@ Result<Known> load_known(const lake::Lake& lake, const Flow& flow) {
   return Known{std::move(known), connectors::summarize(table.checkpoint.position).partitions};
 }
 
-// Its other findings have said why a table cannot be read.
+// A table that cannot be read is left out here, because another finding has said why.
 void warn_of_effects(const Workspace& workspace, Findings& findings) {
   for (const FlowEffect& each : effects_on(workspace.lake, workspace.project, {})) {
     if (each.effect >= Effect::rewrite && !each.is_unreadable)
@@ -127,7 +129,7 @@ Findings examine(const Workspace& workspace, bool connect) {
     const std::string name = text("flow '{}'", flow.name);
     findings.note(within(name, found), Exit::failed);
     const auto warnings = check_flow(flow, known.job, known.schemas);
-    // What is wrong with a whole family has been said of its sample.
+    // A mistake in a family's definition has been reported for its sample member, and is not repeated for each one.
     const auto is_said = [&](const Error& said) {
       return !flow.member_of.empty() && said.place.line == warnings.error().place.line;
     };

@@ -1,3 +1,5 @@
+// `freshet demo`.
+//
 // A shop's events arrive as files, once a second, and a real pipeline takes them in. Now and then a sale brings more
 // purchases than one flow can keep up with. A refund shows how a change flows downstream.
 #include <array>
@@ -85,7 +87,7 @@ flows:
     to: {table: shop.net_revenue}
 )";
 
-// As `purchases` has it.
+// The same expression as in the flow `purchases` above.
 constexpr std::string_view kRisk = "levenshtein(repeat(md5(user_id::text), 16), repeat(md5(total::text), 16))";
 
 constexpr std::string_view kQuery =
@@ -105,7 +107,7 @@ Result<int> size_of_a_sale(const Clock& clock) {
   return static_cast<int>(15s * kTried / std::max<Duration>(clock.now() - start, 10ms));
 }
 
-// One second's.
+// The events of one second, as lines of JSON.
 std::string some_events(std::mt19937& random, Time now, int purchases) {
   constexpr int kOthers = 1000;
   constexpr std::array kKinds{"view", "view", "view", "search", "bot"};
@@ -148,7 +150,7 @@ Result<void> show_refund(Workspace& workspace, Session& session, const std::stop
 }
 
 // Says when the last flow falls behind, and when it has caught up. Returns whether it is behind.
-bool tell_of_delay(project::ProjectService& service, bool was_held_up) {
+bool print_delay_change(project::ProjectService& service, bool was_held_up) {
   const std::map<std::string, monitor::Diagnosis> all = monitor::diagnose(service.facts(project::Freshness::recent));
   if (!all.contains("revenue")) return false;  // It can be removed in the console.
   const monitor::Diagnosis& why = all.at("revenue");
@@ -192,7 +194,7 @@ Result<void> play(Workspace& workspace, Session& session, const std::string& add
     if (!clock.sleep(1s, stop) || (lasts && clock.now() - start >= *lasts)) return {};
     if (second == next_sale) print_line("A sale begins.");
     TRY(arrive(second));
-    is_held_up = tell_of_delay(session.service(), is_held_up);
+    is_held_up = print_delay_change(session.service(), is_held_up);
     const bool is_after_a_sale = second > kFirstSale && second < next_sale;
     if (second + 1 == next_sale + kSaleLasts || (is_held_up && is_after_a_sale)) next_sale = second + kCalmLasts;
   }

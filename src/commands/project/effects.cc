@@ -22,7 +22,7 @@ class Planner {
  public:
   explicit Planner(const lake::Lake& lake) : lake_(lake) {}
 
-  // Its inputs must have been asked for before.
+  // Call this for a flow's inputs before the flow itself.
   FlowEffect effect_on(const Flow& flow) {
     const auto table = flow.lists_members() ? lake::FlowTable{} : lake::load_flow_table(lake_, flow.table);
     FlowEffect effect = table ? judge(flow, *table) : FlowEffect{"", Effect::refused, table.error().message, true};
@@ -76,7 +76,7 @@ class Planner {
     return !looked && looked.error().code == connectors::kReadAnewCode ? looked : Result<void>();
   }
 
-  // Fails if the flow's next commit would.
+  // Fails if the flow's next commit would fail.
   Result<FlowEffect> judge_columns(const Flow& flow, const lake::FlowTable& table) {
     TRY_ASSIGN(KnownOfFlow known, known_of(lake_, flow, table));
     for (const FlowInput& input : flow.source.inputs) {

@@ -12,7 +12,7 @@
 
 namespace freshet::commands {
 
-// From `rewrite` on, the operator is warned.
+// In rising order of concern: `check` warns of `rewrite` and of all after it.
 enum class Effect : std::uint8_t { none, made, removed, new_rows, rewrite, reset, refused };
 
 struct FlowEffect {

@@ -79,10 +79,10 @@ Result<Inspection> inspect_source(const Workspace& workspace, const Flow& flow, 
   return Inspection{survey.records(), read - survey.records(), survey.fields(pipeline.source_schema())};
 }
 
-std::vector<std::string> paths_where(const Inspection& found, auto is_so) {
+std::vector<std::string> paths_where(const Inspection& found, auto matches) {
   std::vector<std::string> paths;
   for (const FieldSurvey& field : found.fields) {
-    if (std::invoke(is_so, field)) paths.push_back(field.path);
+    if (std::invoke(matches, field)) paths.push_back(field.path);
   }
   return paths;
 }
@@ -141,7 +141,7 @@ void print_inspection(const Inspection& found) {
 // `written` is the source as the user named it.
 void print_starting_flow(const Inspection& found, const Flow& flow, const std::string& written) {
   const auto quoted = [](const std::string& value) {
-    // Or the project would read it as a variable.
+    // `${` becomes `$${`, or freshet.yaml would read it as a variable.
     std::string escaped;
     for (std::size_t at = 0; at < value.size(); ++at)
       escaped.append(value.compare(at, 2, "${") == 0 ? 2 : 1, value[at]);

@@ -9,7 +9,7 @@
 namespace freshet::commands {
 namespace {
 
-// An object that is used as a map has no end of names.
+// A limit is needed because an object that is used as a map can have any number of names.
 constexpr std::size_t kMostSurveyedFields = 2000;
 constexpr std::size_t kUsualExamples = 3;
 

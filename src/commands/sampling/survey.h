@@ -47,7 +47,7 @@ class Survey {
 
   std::int64_t records_ = 0;
   std::vector<Seen> seen_;
-  std::map<std::string, std::size_t> places_;  // By path, in lower case.
+  std::map<std::string, std::size_t> places_;  // Positions in `seen_`, by path in lower case.
 };
 
 }  // namespace freshet::commands

@@ -13,7 +13,7 @@ struct Trial {
   std::vector<Error> warnings;
 };
 
-// With `is_anew`, as after a reset: the types that its table knows do not count. Nothing is written.
+// With `is_anew`, the types that the flow's table knows do not count, as after a reset. Nothing is written.
 Trial try_on_sample(const Workspace& workspace, const Flow& flow, bool is_anew);
 
 }  // namespace freshet::commands

@@ -25,7 +25,7 @@ class Session {
   // Takes requests at `listen`, and watches over the flows. Returns the address.
   Result<std::string> serve(const std::string& listen);
   // Ends the syncs, stores the history and gives the lock up. Returns false if a source or a receiver has yet to
-  // answer: its destruction would wait for that.
+  // answer, in which case destroying the session would wait for that answer.
   bool close();
   // After close(): the project to start again with, if a rotated secret has ended the session.
   std::optional<config::ProjectFile>& renewed() { return renewed_; }

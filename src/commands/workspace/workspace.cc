@@ -1,6 +1,7 @@
 #include "commands/workspace/workspace.h"
 
 #include <filesystem>
+
 #include "catalog/catalogs.h"
 #include "project/members.h"
 

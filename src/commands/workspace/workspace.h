@@ -36,7 +36,7 @@ Result<config::ProjectFile> load_for_command(
 // Runs `command` in the project. A project that cannot be loaded is bad usage; a failure of the command is a failure.
 Ending in_workspace(const ProjectAccess& access, Needs needs, const std::function<Result<Ending>(Workspace&)>& command);
 
-// Runs `command` on the table that the user has named. Naming none is bad usage.
+// Runs `command` on the table that the user has named. A name that no table has is bad usage.
 Result<Ending> with_table(
     Workspace& workspace, const std::string& name,
     const std::function<Result<Ending>(const TableName&, const iceberg::TableMetadata&)>& command);

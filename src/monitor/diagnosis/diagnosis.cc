@@ -54,7 +54,7 @@ std::pair<Weight, Duration> rank_of(const Diagnosis& diagnosis) {
   return {weight_of(diagnosis.finding), diagnosis.delay.value_or(Duration::max())};
 }
 
-// As far as its syncs have looked.
+// How long the flow's source had sent nothing when its last successful sync looked. 0 if anything is pending.
 Duration silence_of(const FlowFacts& flow) {
   const Pending& pending = flow.measure.pending;
   if (pending.records.value_or(0) + pending.bytes.value_or(0) > 0) return {};
@@ -151,7 +151,8 @@ void follow_silence(const Facts& facts, Diagnosis& diagnosis) {
   }
 }
 
-const Diagnosis& walk(const Facts& facts, const std::string& name, std::map<std::string, Diagnosis>& known) {
+// Diagnoses the flow after its inputs, whose causes may explain its own. `known` keeps each result.
+const Diagnosis& diagnose_flow(const Facts& facts, const std::string& name, std::map<std::string, Diagnosis>& known) {
   if (known.contains(name)) return known.at(name);
   const FlowFacts& flow = facts.flows.at(name);
   Diagnosis diagnosis{{name}, flow.measure.delay, examine(facts, flow)};
@@ -164,7 +165,7 @@ const Diagnosis& walk(const Facts& facts, const std::string& name, std::map<std:
   if (diagnosis.finding.cause == Cause::silent_source) follow_silence(facts, diagnosis);
   const Diagnosis* worst = nullptr;
   for (const std::string& input : flow.flow->upstream()) {
-    const Diagnosis& upstream = walk(facts, input, known);
+    const Diagnosis& upstream = diagnose_flow(facts, input, known);
     if (!is_explained_by(facts, flow, diagnosis.finding, upstream)) continue;
     if (worst == nullptr || rank_of(upstream) > rank_of(*worst)) worst = &upstream;
   }
@@ -211,8 +212,8 @@ bool keeps_failing(const FlowFacts& flow) {
 
 std::map<std::string, Diagnosis> diagnose(const Facts& facts) {
   std::map<std::string, Diagnosis> known;
-  for (const auto& [name, flow] : facts.flows) walk(facts, name, known);
-  // This does not pass on to readers as other causes do, because it depends on each one's own `every`.
+  for (const auto& [name, flow] : facts.flows) diagnose_flow(facts, name, known);
+  // Waiting for an input's `every` is not passed on to readers like other causes: it depends on each reader's own.
   for (auto& [name, diagnosis] : known) {
     if (diagnosis.finding.cause != Cause::none || diagnosis.delay <= 0s) continue;
     if (auto waiting = waits_for_interval(facts, facts.flows.at(name))) diagnosis = *std::move(waiting);

@@ -63,9 +63,9 @@ struct Diagnosis {
 
 // By flow.
 std::map<std::string, Diagnosis> diagnose(const Facts& facts);
-// Its failures are more than a passing one.
+// Whether the flow has failed more than once in a row, or in a way that trying again cannot mend.
 bool keeps_failing(const FlowFacts& flow);
-// Exactly, as freshet.yaml takes it.
+// The duration as freshet.yaml takes it, such as "90s". Unlike format_duration(), this does not round.
 std::string duration_setting(Duration duration);
 Json to_json(const Diagnosis& diagnosis);
 

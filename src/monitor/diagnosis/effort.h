@@ -11,7 +11,7 @@
 namespace freshet::monitor {
 
 struct Effort {
-  // Of the open sync if it has outlasted `every`, and of the last ones that did.
+  // Sums up the open sync if it has outlasted `every`, and the last few syncs that did.
   Effort(const FlowFacts& flow, Time now);
 
   [[nodiscard]] Phase longest_phase() const;
@@ -40,7 +40,7 @@ struct Pace {
   bool is_settled = false;  // It has been seen for long enough to be more than a burst.
 };
 
-// Nothing until the slow syncs themselves have shown it. Quick ones had other records, or too few to tell.
+// Measured from slow syncs only, and unknown without them: quick syncs had other records, or too few to measure by.
 std::optional<Pace> pace_of(const FlowFacts& flow, Time now);
 
 }  // namespace freshet::monitor

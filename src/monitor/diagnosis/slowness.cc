@@ -38,7 +38,7 @@ struct Examination {
   const Cluster& cluster = facts.project->clusters.at(flow.cluster);
   const ClusterLoad& load = facts.clusters.at(flow.cluster).load;
   Effort effort{state, facts.now};
-  // Those after it are left out: that they are late too says nothing of the cluster.
+  // On the flow's cluster. Flows downstream of this one are left out, as their delay says nothing of the cluster.
   std::int64_t late_flows = std::ranges::count_if(facts.flows, [this](const auto& other) {
     return other.second.flow->cluster == flow.cluster && is_lagging(other.second, facts.now) &&
            !depends_on(facts, *other.second.flow, flow.name);

@@ -8,10 +8,13 @@
 
 namespace freshet::monitor {
 
-// A command has its turn.
+// Each of these gives nothing unless the flow is in the state that its comment describes.
+
+// A command, such as a reset, is working on the flow's table, so its syncs wait.
 std::optional<Finding> under_command(const FlowFacts& flow, Time now);
 // It is a database's member that copies its table.
 std::optional<Finding> copying(const FlowFacts& flow, Time now);
+// Its pending rows are held back by the `wait` of a join.
 std::optional<Finding> waits_for_join(const FlowFacts& flow, Time now);
 // An open transaction makes PostgreSQL keep more WAL than `alert.retained_wal`.
 std::optional<Finding> held_slot(const FlowFacts& flow);

@@ -97,12 +97,12 @@ FlowPast past_from(const JsonView& state, const std::vector<control::LogEntry>& 
 
 void History::follow_renames(const std::vector<Flow>& flows) {
   const auto states = journal_.states(kFlowState);
-  std::map<std::string, std::string> names;  // That each table's history is stored under.
+  std::map<std::string, std::string> names;  // By table: the name that its history is stored under.
   for (const auto& [name, state] : states) names[state["table"].words()] = name;
   std::set<std::string> settled;
   for (const Flow& flow : flows) {
     if (!states.contains(flow.name)) continue;
-    // An earlier release did not store the table.
+    // A state that names no table is taken to be this flow's.
     const std::string table = states.at(flow.name)["table"].words();
     if (table.empty() || table == flow.table.full()) {
       settled.insert(flow.name);

@@ -23,7 +23,7 @@ class History {
   // For the coordinator, before meet(). A history is stored by its flow's name, but belongs to the flow's table, as the
   // id does. So it moves when the flow is renamed, and is put aside when another flow takes the name.
   void follow_renames(const std::vector<Flow>& flows);
-  // Reads what is stored of the flows that it does not know yet.
+  // Loads the stored history of each of `flows` that is not in memory yet.
   void meet(const std::vector<Flow>& flows, Time now);
   void add(const std::string& flow, const TaskRecord& task);
   void add(const Flow& flow, const SyncRecord& sync);

@@ -35,11 +35,11 @@ class Journal {
   void put_states();
 
   const control::ControlDatabase& control_;
-  std::mutex writing_;
+  std::mutex writing_;  // Lets one flush run at a time, and guards the next two. It is taken before mutex_.
   control::ControlBatch unwritten_;
   bool is_failing_ = false;
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards what has been gathered since the last flush, and `appended_`.
   control::ControlBatch batch_;
   std::map<std::pair<std::string_view, std::string>, Json> states_;
   std::map<std::pair<std::string_view, std::string>, int> appended_;

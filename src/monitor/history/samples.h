@@ -31,10 +31,10 @@ struct ChartQuery {
   Time exists_since;
   // Series that every chart has, and that are 0 while a coordinator ran and recorded nothing. Others are then unknown.
   std::vector<std::string> resting;
-  std::string only_share;  // Of this flow, if it is set.
+  std::string only_share;  // If set, the only flow whose `share:` series is shown.
 };
 
-// Keeps them by 10 seconds for 6 hours, and by 5 minutes for 8 days. A quiet subject takes no room.
+// Keeps samples in steps of 10 seconds for 6 hours, and of 5 minutes for 8 days. A quiet subject takes no room.
 // Safe to share between threads.
 class Samples {
  public:

@@ -1,6 +1,7 @@
 #include "monitor/history/task_cache.h"
 
 #include <zlib.h>
+
 #include <algorithm>
 #include <optional>
 #include <utility>

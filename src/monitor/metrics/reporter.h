@@ -33,7 +33,7 @@ class Reporter {
   struct Channel {
     Time next;
     Sending state;
-    std::mutex sending;
+    std::mutex sending;  // Held during a push. It guards `sent`, and is taken before mutex_.
     std::map<std::pair<std::string_view, Metric::Labels>, double> sent;  // Counters, as of the last push.
     BackgroundJob background_job;
   };

@@ -1,9 +1,9 @@
 #include "monitor/notify/incidents.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
-#include <ranges>
 #include "base/text.h"
 #include "monitor/diagnosis/slowness.h"
 
@@ -128,7 +128,7 @@ void Incidents::gather(const Moment& moment, std::vector<Notification>& due) {
       if (flow.health.paused && flow.health.failed && incident.told.contains("failed")) return false;
       return !moment.troubles.contains(name) && (flow.measure.delay || !flow.flow->alert.delay);
     });
-    // But other flows' troubles are then new ones.
+    // Once all its flows are paused, an incident takes in no others: their troubles are new incidents.
     const auto is_paused = [&](const std::string& name) { return flows.at(name).health.paused; };
     if (std::ranges::all_of(incident.flows, is_paused)) {
       incident.keys.clear();
@@ -143,7 +143,7 @@ void Incidents::gather(const Moment& moment, std::vector<Notification>& due) {
     if (home == open_.end()) home = open_.insert(home, {.keys = {key}, .since = moment.facts.now});
     home->flows.insert(name);
   }
-  // One that is yet to be told may have turned out to be another's.
+  // An incident that has not been announced yet is merged into another that turns out to have the same cause.
   for (Incident& young : open_) {
     const auto same = std::ranges::find_if(open_, [&](const Incident& other) {
       return &other != &young && !other.flows.empty() &&
@@ -175,7 +175,7 @@ void Incidents::announce(const Moment& moment, Incident& incident, std::vector<N
     }
     if (subject.empty()) continue;
     if (moment.facts.now - incident.since < kLongestExamination && !moment.is_examined(subject, incident.since)) return;
-    if (event == "delayed" && !may_tell_of_delay(subject, moment.facts.now)) continue;
+    if (event == "delayed" && !may_announce_delay(subject, moment.facts.now)) continue;
     const Duration limit = moment.facts.flows.at(subject).flow->alert.delay.value_or(0s);
     const std::string what = event == "failed"    ? "has failed"
                              : event == "delayed" ? "is delayed"
@@ -186,7 +186,7 @@ void Incidents::announce(const Moment& moment, Incident& incident, std::vector<N
   }
 }
 
-bool Incidents::may_tell_of_delay(const std::string& flow, Time now) {
+bool Incidents::may_announce_delay(const std::string& flow, Time now) {
   constexpr std::size_t kMostInADay = 3;
   std::vector<Time>& times = delays_[flow];
   std::erase_if(times, [&](Time time) { return now - time >= 24h; });

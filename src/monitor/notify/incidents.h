@@ -24,7 +24,7 @@ struct Notification {
 
 Json to_json(const Notification& notification);
 
-// Gathers the flows that one trouble holds up, so that it is told once. Does no I/O.
+// Groups the flows that have one trouble into an incident, so that the trouble is announced only once. Does no I/O.
 class Incidents {
  public:
   // From what state() gave.
@@ -37,8 +37,8 @@ class Incidents {
   struct Incident {
     std::set<std::string> keys;   // What it has been put down to: a connection, a cluster or a flow.
     std::set<std::string> flows;  // That it still holds up.
-    std::set<std::string> told;   // Events.
-    std::string subject;          // The flow that they named.
+    std::set<std::string> told;   // The events that have been announced.
+    std::string subject;          // The flow that those announcements named.
     Time since;
   };
   struct Moment;
@@ -46,11 +46,11 @@ class Incidents {
   void gather(const Moment& moment, std::vector<Notification>& due);
   void announce(const Moment& moment, Incident& incident, std::vector<Notification>& due);
   void raise_alerts(const Moment& moment, std::vector<Notification>& due);
-  bool may_tell_of_delay(const std::string& flow, Time now);
+  bool may_announce_delay(const std::string& flow, Time now);
 
   std::vector<Incident> open_;
   std::set<std::string> alerts_;                     // That were raised, and still hold.
-  std::map<std::string, std::vector<Time>> delays_;  // When each flow's were told, in the last day.
+  std::map<std::string, std::vector<Time>> delays_;  // When each flow's delays were announced, in the last day.
   std::map<std::string, std::int64_t> overruns_;
 };
 

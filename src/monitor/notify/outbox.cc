@@ -1,6 +1,7 @@
 #include "monitor/notify/outbox.h"
 
 #include <xxhash.h>
+
 #include <algorithm>
 #include <set>
 
@@ -53,7 +54,7 @@ void Outbox::add(const std::vector<Receiver>& receivers, const Json& notificatio
   for (const Receiver& receiver : receivers) {
     Queue& queue = queue_of(receiver);
     if (!served.insert(queue.name).second) continue;
-    // The first may be on its way.
+    // The second oldest is dropped, because the oldest may be being delivered.
     if (queue.waiting.size() >= kMostWaiting) queue.waiting.erase(queue.waiting.begin() + 1);
     queue.waiting.push_back(JsonView::parse(notification.text()));
     store(queue);

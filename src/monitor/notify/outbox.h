@@ -23,9 +23,9 @@ class Outbox {
   void add(const std::vector<Receiver>& receivers, const Json& notification);
   // Starts the deliveries that are due.
   void send(const std::vector<Receiver>& receivers, Time now);
-  // Goes past the queue, and is tried once.
+  // Delivers at once, without the queue, and tries only once.
   Result<void> send_now(const Receiver& receiver, const Json& notification, Time now);
-  // Returns whether all of them have ended.
+  // Waits for the deliveries that have been started. Returns whether all have ended.
   bool await(Duration longest);
   Sending state_of(const Receiver& receiver);
 
@@ -39,6 +39,7 @@ class Outbox {
     BackgroundJob background_job;
   };
 
+  // For the first three, the caller must hold mutex_.
   Queue& queue_of(const Receiver& receiver);
   void store(const Queue& queue);
   void note_attempt(Queue& queue, const Result<void>& sent, Time now);
