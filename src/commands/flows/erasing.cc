@@ -45,7 +45,8 @@ struct FlowToScrub {
 };
 
 // `first` and all the flows that are made from it, upstream first.
-std::vector<FlowToScrub> flows_to_scrub(const Project& project, const Flow& first, const std::vector<std::string>& columns) {
+std::vector<FlowToScrub> flows_to_scrub(const Project& project, const Flow& first,
+                                        const std::vector<std::string>& columns) {
   std::vector<const Flow*> flows = made_from(project.flows, {first.name}, /*with_lookups=*/true);
   flows.insert(flows.begin(), &first);
   std::set<std::string> reached;

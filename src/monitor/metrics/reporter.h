@@ -8,6 +8,7 @@
 
 #include "base/background_job.h"
 #include "monitor/metrics/metrics.h"
+#include "monitor/notify/outbox.h"
 #include "monitor/sending.h"
 
 namespace freshet::monitor {

@@ -157,8 +157,8 @@ void add_project_routes(Router& router, project::ProjectService& service, projec
   router.add("GET", "/api/v1/search", Role::read, std::bind_front(search, std::ref(service)));
   router.add("GET", "/api/v1/notifications", Role::read, [&](const Request&) -> Result<Reply> {
     TRY_ASSIGN(const Json notifications, logged(service, {.kinds = {monitor::kNotificationLog}, .limit = 100}));
-    return Json::object(
-        {{"receivers", senders_json(service.definition()->project.notify, watch.outbox())}, {"notifications", notifications}});
+    return Json::object({{"receivers", senders_json(service.definition()->project.notify, watch.outbox())},
+                         {"notifications", notifications}});
   });
   router.add("GET", "/api/v1/reports", Role::read, [&](const Request&) {
     return Reply(Json::object({{"reports", senders_json(service.definition()->project.reports, watch.reporter())}}));
