@@ -13,6 +13,7 @@
 #include "commands/workspace/flow_check.h"
 #include "commands/workspace/workspace.h"
 #include "config/reading/context.h"
+#include "config/reading/node.h"
 
 namespace freshet::commands {
 namespace {

@@ -5,6 +5,8 @@
 #include <functional>
 #include <string>
 
+#include "monitor/facts.h"
+#include "monitor/history/samples.h"
 #include "project/project_service.h"
 #include "server/router.h"
 
