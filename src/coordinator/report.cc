@@ -11,7 +11,7 @@ SyncReport& SyncReport::operator+=(const SyncReport& more) {
   commits += more.commits;
   done.append_range(more.done);
   warnings.insert_range(more.warnings);
-  about_records.insert_range(more.about_records);
+  record_warnings.insert_range(more.record_warnings);
   return *this;
 }
 

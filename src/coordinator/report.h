@@ -16,10 +16,12 @@ struct SyncReport {
   Counts counts;
   int commits = 0;  // Only those that added source records.
   std::set<std::string> warnings;
-  std::set<std::string> about_records;  // Those of the warnings that the committed records gave cause for.
-  std::vector<std::string> done;        // What else was done to the table, in words.
-  std::string savepoint;                // The name of the savepoint that was made, if any.
-  bool is_caught_up = false;            // All that the source had is in the table, whatever failed afterwards.
+  // The part of `warnings` that is about the committed records, and not about the source, a mirror or a table service.
+  // Only these can explain why a flow has filtered out every record.
+  std::set<std::string> record_warnings;
+  std::vector<std::string> done;  // What else was done to the table, in words.
+  std::string savepoint;          // The name of the savepoint that was made, if any.
+  bool is_caught_up = false;      // All that the source had is in the table, whatever failed afterwards.
   // The further catalogs in which another writer has committed to the table's entry. Unset if none was looked at.
   std::optional<std::set<std::string>> diverged;
   std::vector<HeldInput> held;  // Those that fail the sync first, and then the oldest.

@@ -42,23 +42,6 @@ std::string source_lane(const Flow& flow) {
   return text("{} {:016x}", flow.source.connector, std::hash<std::string>()(connection));
 }
 
-// A sync without records cannot tell whether the flow still filters all of them out, so that note stays.
-void take_notes(const SyncReport& report, const control::FlowHealth& before, control::FlowHealth& health) {
-  if (!report.warnings.empty()) health.note = *report.warnings.begin();
-  if (report.counts.read == 0 && before.filters_all) {
-    health.filters_all = true;
-    health.note = before.note;
-  } else if (report.counts.read > 0 && report.counts.filtered == report.counts.read && !report.about_records.empty()) {
-    health.filters_all = true;
-    health.note = text("the last {} filtered out: {}",
-                       counted(report.counts.read, "record") + (report.counts.read == 1 ? " was" : " were all"),
-                       join(report.about_records | std::ranges::to<std::vector>(), "; "));
-  }
-  if (report.held.empty()) return;
-  health.held = report.held.front();
-  for (const HeldInput& each : report.held | std::views::drop(1)) health.held->bytes += each.bytes;
-}
-
 Error is_paused_error(const std::string& flow) {
   return invalid("the flow is paused; `freshet resume {}` lets it go on", flow).error();
 }
@@ -444,15 +427,8 @@ Result<void> Runner::follow_inputs(Time trigger, const std::stop_token& stop, co
 
 void Runner::record_health(const SyncRecord& sync, const Outcome& outcome, bool gave_up) {
   const auto update = [&](control::FlowHealth& health) {
-    const control::FlowHealth before = std::exchange(health, after_sync(health, sync.error));
-    health.failed |= gave_up;
-    health.paused = before.paused;
-    // A target that is down holds up no reader of the table.
-    if (health.paused || (sync.error && !outcome.report.is_caught_up))
-      health.held_since = before.held_since.value_or(sync.triggered_at);
+    health = health_after(health, sync, outcome.report, gave_up);
     context_.watermarks.hold(name_, health.held_since);
-    take_notes(outcome.report, before, health);
-    health.diverged = outcome.report.diverged.value_or(before.diverged);
   };
   // A first sync that found nothing leaves no commit, so its health is what tells a later process of it.
   const bool was_awaited = outcome.report.is_caught_up && context_.watermarks.note_synced(name_);

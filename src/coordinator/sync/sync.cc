@@ -170,7 +170,7 @@ Result<void> Sync::commit(Written& written) {
     log_.end_commit(batch.counts);
     work_.report.counts += batch.counts;
     work_.report.warnings.insert_range(written.warnings);
-    work_.report.about_records.insert_range(written.warnings);
+    work_.report.record_warnings.insert_range(written.warnings);
     ++work_.report.commits;
     memory_.maintainer.note_commit(batch);
   }));
