@@ -74,6 +74,7 @@ Runner::Runner(RunnerContext& context, const Flow& flow, const lake::Lake& lake,
       clock_(lake.clock),
       log_(flow.name, lake.clock, context.observer),
       health_(context.control, flow.name, health),
+      outcomes_(flow.name, kind == Kind::of_project ? &context.observer : nullptr),
       flow_(flow),
       lake_(std::make_shared<lake::Lake>(lake)),
       on_stop_(context.stop, [this] { retire(); }) {
@@ -216,7 +217,8 @@ void Runner::sync_on_schedule() {
   next_trigger_ = std::min(*next_trigger_, next_trigger(trigger, finished, flow_.every, health_.get().failures));
   const Duration until_next = *next_trigger_ - finished;
   lock.unlock();
-  log_outcome(outcome, finished - trigger, until_next);
+  outcomes_.add(outcome, finished - trigger, until_next);
+  if (outcome.report.commits > 0) malloc_trim(0);  // Between syncs a flow holds next to nothing.
 }
 
 Outcome Runner::sync_now(std::optional<Time> trigger, const OnProgress& on_progress) {
@@ -226,7 +228,7 @@ Outcome Runner::sync_now(std::optional<Time> trigger, const OnProgress& on_progr
     std::optional<Turn> turn(std::in_place, *this);
     const Time began = clock_.now();
     const Outcome outcome = sync_once(trigger, on_progress, attempt);
-    log_outcome(outcome, clock_.now() - began);
+    outcomes_.add(outcome, clock_.now() - began);
     total += outcome.report;
     if (!outcome.error) return {total};
     if (health_.get().paused) return {total, is_paused_error(name_)};
@@ -267,7 +269,7 @@ Outcome Runner::act(const Coordinator::Action& action) {
   });
   if (!done) outcome.error = done.error();
   if (kind_ == Kind::ad_hoc) return outcome;
-  log_outcome(outcome, clock_.now() - began);
+  outcomes_.add(outcome, clock_.now() - began);
 
   if (done && action.proves_health) {
     health_.change([](control::FlowHealth& health) {
@@ -435,28 +437,6 @@ void Runner::record_health(const SyncRecord& sync, const Outcome& outcome, bool 
   health_.change(update, /*store_anyway=*/outcome.report.commits > 0 || was_awaited);
   const std::scoped_lock lock(mutex_);
   has_synced_ = true;
-}
-
-void Runner::log_outcome(const Outcome& outcome, Duration took, std::optional<Duration> until_next) {
-  const auto say = [&](Severity severity, const std::string& message) {
-    if (kind_ == Kind::of_project) context_.observer.logged(name_, severity, message);
-    if (!until_next) return;
-    const auto print = severity == Severity::info ? log_info : severity == Severity::warning ? log_warning : log_error;
-    print(text("{}: {}", name_, message));
-  };
-  if (outcome.report.commits > 0) {
-    say(Severity::info, text("{}, in {}", describe(outcome.report.counts), format_duration(took)));
-    if (until_next) malloc_trim(0);  // Between syncs a flow holds next to nothing.
-  }
-  for (const std::string& done : outcome.report.done) say(Severity::info, done);
-  for (const std::string& warning : outcome.report.warnings) {
-    if (!warned_.contains(warning)) say(Severity::warning, warning);
-  }
-  if (until_next) warned_ = outcome.report.warnings;
-  if (outcome.error) {
-    say(Severity::error,
-        describe(*outcome.error) + (until_next ? "; trying again in " + format_duration(*until_next) : ""));
-  }
 }
 
 Result<void> Runner::await_lookups(Time time, const std::stop_token& stop) {

@@ -5,11 +5,11 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "coordinator/coordinator.h"
 #include "coordinator/schedule/health_record.h"
+#include "coordinator/schedule/outcome_log.h"
 #include "coordinator/schedule/scheduler.h"
 #include "coordinator/schedule/watermarks.h"
 #include "coordinator/sync/syncer.h"
@@ -95,8 +95,6 @@ class Runner : public std::enable_shared_from_this<Runner> {
                              SyncReport& report);
   void let_due_sync_go_first();
   void record_health(const SyncRecord& sync, const Outcome& outcome, bool gave_up);
-  // `until_next` is set for a sync on the schedule, whose lines also go to standard error. A command prints its own.
-  void log_outcome(const Outcome& outcome, Duration took, std::optional<Duration> until_next = {});
   void learn_checkpoints();
 
   Result<void> load_health();
@@ -115,7 +113,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
   // These belong to whoever has the turn.
   std::shared_ptr<const lake::Lake> syncer_lake_;
   std::optional<Syncer> syncer_;
-  std::set<std::string> warned_;  // By the last sync, so that a standing warning is logged once.
+  OutcomeLog outcomes_;
 
   // Guards the rest. No I/O happens under it.
   mutable std::mutex mutex_;
