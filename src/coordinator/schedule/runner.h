@@ -78,9 +78,11 @@ class Runner : public std::enable_shared_from_this<Runner> {
 
   void on_timer();
   void sync_on_schedule();
+  void let_due_sync_go_first();
 
   // For these, the caller must hold mutex_.
   void set_timer();
+  void set_timer_for(Time due);
   [[nodiscard]] Duration time_until_due();
   [[nodiscard]] std::string lane() const;
 
@@ -93,10 +95,13 @@ class Runner : public std::enable_shared_from_this<Runner> {
                        SyncReport& report);
   Result<void> follow_inputs(Time trigger, const std::stop_token& stop, const OnProgress& on_progress,
                              SyncReport& report);
-  void let_due_sync_go_first();
   void record_health(const SyncRecord& sync, const Outcome& outcome, bool gave_up);
   void learn_checkpoints();
+  void reload_own_checkpoint();
 
+  // For these, the caller must not hold mutex_.
+  void ask_for_new_syncer();
+  [[nodiscard]] std::shared_ptr<const lake::Lake> current_lake() const;
   Result<void> load_health();
   void note_log(const std::string& flow, const lake::FlowTable& table);
   void note_table(const lake::FlowTable& table);
@@ -122,10 +127,10 @@ class Runner : public std::enable_shared_from_this<Runner> {
   int waiting_commands_ = 0;  // They go before the next scheduled sync.
   Flow flow_;
   std::shared_ptr<const lake::Lake> lake_;
-  bool is_redefined_ = true;    // syncer_ is not of flow_'s definition.
-  bool has_new_lines_ = false;  // It is, but freshet.yaml may have that definition on other lines now.
+  bool needs_new_syncer_ = true;  // syncer_ is of another definition, or what it remembers no longer holds.
+  bool has_new_lines_ = false;    // freshet.yaml may now have syncer_'s definition on other lines.
   std::optional<Time> started_at_;
-  std::optional<Time> next_trigger_;  // Time::max() during a scheduled sync.
+  std::optional<Time> next_trigger_;  // Unset before start(). Time::max() during a scheduled sync.
   bool is_retired_ = false;
   bool has_synced_ = false;
   std::stop_source interrupt_;  // Stops the open sync or command, or a command's wait before it tries again.
