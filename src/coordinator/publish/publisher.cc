@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <ranges>
+
+#include "base/text.h"
 #include "coordinator/publish/catalog_entry.h"
-#include "coordinator/services/service.h"
+#include "coordinator/services/rewrite_files.h"
+#include "coordinator/services/serviced_table.h"
 #include "table/directory.h"
 #include "table/hudi/schema.h"
 #include "table/mirror.h"
 
 namespace freshet::coordinator {
-
 namespace {
 
 // What has succeeded is looked at again this often, in case someone else has changed it.
@@ -25,6 +27,15 @@ table::MirrorJob mirror_job(const FlowWork& work, const MainTable& table) {
   return {
       table.lake().store, table.name(), table.metadata(), table.lake().clock.now(), work.flow.maintenance.reader_grace,
       work.next_instant};
+}
+
+// Writes those files again as they are, for a mirror that cannot show them.
+Result<void> rewrite_for_mirror(const FlowWork& work, MainTable& main, const std::vector<LiveFile>& files) {
+  const ServicedTable serviced{work, main, main};
+  TRY_ASSIGN(Batch batch, serviced.rewrite(serviced.rewrite_request("compaction"), group_singly(files)));
+  TRY(serviced.commit_rewrite(batch));
+  serviced.report(text("wrote {} again, for a mirror", counted(std::ssize(files), "file")));
+  return {};
 }
 
 }  // namespace

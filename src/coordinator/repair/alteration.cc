@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "coordinator/repair/redo.h"
 #include "coordinator/repair/savepoints.h"
-#include "coordinator/services/service.h"
+#include "coordinator/services/rewrite_files.h"
+#include "coordinator/services/serviced_table.h"
 #include "coordinator/sync/change_sets.h"
 #include "table/iceberg/partitioning.h"
 
@@ -152,10 +153,8 @@ class Alterer {
     request.former_columns = std::exchange(request.table.schema, layout_.schema);
     request.table.stored_names = layout_.stored_names;
     TRY_ASSIGN(const auto live, table_.live_files());
-    std::vector<table::FileGroup> groups;
-    groups.reserve(live->files.size());
-    for (const LiveFile& file : live->files) groups.push_back({file});
-    TRY_ASSIGN(Batch batch, within("a value does not fit its new type", serviced.rewrite(request, groups)));
+    TRY_ASSIGN(Batch batch,
+               within("a value does not fit its new type", serviced.rewrite(request, group_singly(live->files))));
     live->add_idle_deletes(batch.replaced);
     batch.changes = changes;
     return batch;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "coordinator/commit/trail.h"
 #include "coordinator/repair/erasure.h"
+#include "coordinator/services/serviced_table.h"
 #include "coordinator/sync/change_sets.h"
 #include "model/messages/ingest_job.h"
 #include "table/iceberg/adoption.h"

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "coordinator/repair/savepoints.h"
-#include "coordinator/services/service.h"
+#include "coordinator/services/serviced_table.h"
 #include "table/iceberg/snapshot.h"
 
 namespace freshet::coordinator {

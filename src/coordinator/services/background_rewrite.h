@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "coordinator/services/service.h"
+#include "coordinator/services/serviced_table.h"
 
 namespace freshet::coordinator {
 

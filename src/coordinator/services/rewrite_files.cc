@@ -27,4 +27,11 @@ Result<void> rewrite_files(cluster::Executor& executor, const RewriteRequest& re
   return outcome;
 }
 
+std::vector<table::FileGroup> group_singly(const std::vector<LiveFile>& files) {
+  std::vector<table::FileGroup> groups;
+  groups.reserve(files.size());
+  for (const LiveFile& file : files) groups.push_back({file});
+  return groups;
+}
+
 }  // namespace freshet::coordinator

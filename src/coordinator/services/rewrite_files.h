@@ -11,4 +11,7 @@ namespace freshet::coordinator {
 Result<void> rewrite_files(cluster::Executor& executor, const RewriteRequest& request,
                            const std::vector<table::FileGroup>& groups, const std::stop_token& stop, Batch& batch);
 
+// One group for each file.
+std::vector<table::FileGroup> group_singly(const std::vector<LiveFile>& files);
+
 }  // namespace freshet::coordinator

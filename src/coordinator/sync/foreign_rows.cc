@@ -6,7 +6,7 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "coordinator/services/service.h"
+#include "coordinator/services/serviced_table.h"
 #include "table/deletes/position_deletes.h"
 #include "table/iceberg/adoption.h"
 #include "table/rows/file_scan.h"

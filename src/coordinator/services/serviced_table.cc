@@ -1,6 +1,5 @@
-#include "coordinator/services/service.h"
+#include "coordinator/services/serviced_table.h"
 
-#include "base/text.h"
 #include "coordinator/services/rewrite_files.h"
 #include "table/iceberg/properties.h"
 #include "table/placement.h"
@@ -53,17 +52,6 @@ Result<void> ServicedTable::commit_rewrite(Batch& batch) const {
   TRY_ASSIGN(const auto live, table.live_files());
   live->add_idle_deletes(batch.replaced);
   return table.commit(batch);
-}
-
-Result<void> rewrite_for_mirror(const FlowWork& work, MainTable& main, const std::vector<LiveFile>& files) {
-  const ServicedTable serviced{work, main, main};
-  std::vector<table::FileGroup> groups;
-  groups.reserve(files.size());
-  for (const LiveFile& file : files) groups.push_back({file});
-  TRY_ASSIGN(Batch batch, serviced.rewrite(serviced.rewrite_request("compaction"), groups));
-  TRY(serviced.commit_rewrite(batch));
-  serviced.report(text("wrote {} again, for a mirror", counted(std::ssize(files), "file")));
-  return {};
 }
 
 }  // namespace freshet::coordinator
