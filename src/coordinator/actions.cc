@@ -6,6 +6,7 @@
 #include "coordinator/repair/dropping.h"
 #include "coordinator/repair/registration.h"
 #include "coordinator/repair/reset.h"
+#include "coordinator/repair/restore.h"
 #include "coordinator/repair/rewind.h"
 #include "coordinator/repair/savepoints.h"
 #include "coordinator/repair/switching.h"

@@ -1,10 +1,11 @@
 #include "coordinator/repair/alteration.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
+#include <utility>
 
 #include "base/text.h"
-#include "coordinator/repair/redo.h"
 #include "coordinator/repair/savepoints.h"
 #include "coordinator/services/rewrite_files.h"
 #include "coordinator/services/serviced_table.h"

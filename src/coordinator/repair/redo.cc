@@ -127,8 +127,4 @@ Result<void> check_read_as_many(const Flow& flow, const Checkpoint& before, cons
   return invalid("the source has {} fewer than the flow had read", counted(lost, "record"));
 }
 
-std::string with_undo(std::string_view done, const TableName& table, const std::string& savepoint) {
-  return text("{}; to undo that, run `freshet table restore {} {}`", done, table.full(), savepoint);
-}
-
 }  // namespace freshet::coordinator

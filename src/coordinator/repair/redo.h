@@ -42,7 +42,4 @@ Result<void> check_source_holds_all(const lake::Lake& lake, const Flow& flow, co
 // The same after the fact: log compaction takes records from the middle of a source, which no offset shows.
 Result<void> check_read_as_many(const Flow& flow, const Checkpoint& before, const Checkpoint& after);
 
-// "replaced the table's rows; to undo that, ...".
-std::string with_undo(std::string_view done, const TableName& table, const std::string& savepoint);
-
 }  // namespace freshet::coordinator

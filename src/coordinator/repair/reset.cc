@@ -1,6 +1,7 @@
 #include "coordinator/repair/reset.h"
 
 #include "coordinator/repair/redo.h"
+#include "coordinator/repair/savepoints.h"
 #include "coordinator/sync/foreign_rows.h"
 
 namespace freshet::coordinator {

@@ -10,6 +10,7 @@
 #include "connectors/flow/rewinds.h"
 #include "coordinator/commit/trail.h"
 #include "coordinator/repair/redo.h"
+#include "coordinator/repair/savepoints.h"
 #include "coordinator/repair/taking_back.h"
 #include "coordinator/sync/foreign_rows.h"
 #include "table/iceberg/time_travel.h"

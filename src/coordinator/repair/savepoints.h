@@ -1,10 +1,11 @@
 // A savepoint is an Iceberg tag, on a flow's table and on its quarantine. Expiry keeps what it needs.
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "coordinator/commit/main_table.h"
-#include "coordinator/flow_work.h"
 #include "coordinator/report.h"
-#include "model/definition/flow.h"
 
 namespace freshet::coordinator {
 
@@ -15,14 +16,13 @@ Result<void> tag_savepoint(MainTable& main, const std::string& name, SyncReport&
 Result<void> drop_savepoint(const lake::Lake& lake, const TableName& table, const std::string& name,
                             SyncReport& report);
 
-// Takes rows, checkpoint and quarantine back together, in one commit. `when` is as for time travel; without it, the
-// newest savepoint.
-Result<void> restore_table(const lake::Lake& lake, const FlowWork& work, std::string when);
-
-// Gives `layout` the columns under which the files of an earlier snapshot can be read.
-Result<void> choose_layout(const iceberg::TableMetadata& table, const iceberg::Snapshot& snapshot, TableLayout& layout);
+// Brings the quarantine to the main table's checkpoint. Returns false if only a restore or a reset can do that, which
+// must therefore go on without it.
+Result<bool> try_to_update_quarantine(MainTable& main);
 
 // "reset-20260131T120000123".
 std::string savepoint_name(std::string_view prefix, Time now);
+// `done`, and then the command that undoes it by restoring `savepoint`.
+std::string with_undo(std::string_view done, const TableName& table, const std::string& savepoint);
 
 }  // namespace freshet::coordinator

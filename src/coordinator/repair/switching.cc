@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "coordinator/commit/main_table.h"
-#include "coordinator/repair/redo.h"
 #include "coordinator/repair/savepoints.h"
 #include "coordinator/sync/merge_stage.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "coordinator/repair/savepoints.h"
+#include "coordinator/repair/restore.h"
 #include "coordinator/services/serviced_table.h"
 #include "table/iceberg/snapshot.h"
 
