@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "coordinator/services/rewrite_files.h"
 #include "coordinator/sync/aggregate_stages.h"
-#include "coordinator/sync/join_copies.h"
+#include "coordinator/sync/following.h"
 #include "coordinator/sync/merge_stage.h"
 #include "coordinator/sync/new_columns.h"
 #include "model/messages/messages.h"

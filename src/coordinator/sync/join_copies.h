@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+
 #include "coordinator/commit/main_table.h"
 #include "coordinator/flow_work.h"
 
@@ -17,10 +18,5 @@ struct CopyProgress {
 // that is kept up to date takes the changes through that stream time.
 Result<CopyProgress> catch_up_join_copies(const FlowWork& work, const MainTable& table, Time through,
                                           LedgerState& ledger);
-
-// Fails if the table was filled by a flow that followed changes in another way.
-Result<void> check_following(const Flow& flow, const lake::FlowTable& table);
-// What check_following compares.
-std::string following_definition_of(const Flow& flow);
 
 }  // namespace freshet::coordinator

@@ -8,7 +8,7 @@
 #include "connectors/source.h"
 #include "coordinator/sync/aggregate_stages.h"
 #include "coordinator/sync/change_sets.h"
-#include "coordinator/sync/join_copies.h"
+#include "coordinator/sync/following.h"
 #include "table/iceberg/snapshot.h"
 #include "table/rows/sort_keys.h"
 

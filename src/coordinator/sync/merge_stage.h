@@ -6,7 +6,8 @@
 
 namespace freshet::coordinator {
 
-// A table's rows are unique by one key for good, or by none.
+// Fails if the table was filled with another key than the flow now has, under another aggregate, or by following
+// changes in another way. Only a reset can change those.
 Result<void> check_key(const Flow& flow, const lake::FlowTable& table);
 
 // Fails if a column of the key or the order has got a type under which remembered keys would no longer compare.
