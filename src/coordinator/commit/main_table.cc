@@ -4,6 +4,7 @@
 
 #include "base/invariant.h"
 #include "coordinator/commit/outside_changes.h"
+#include "table/layout.h"
 
 namespace freshet::coordinator {
 
@@ -27,6 +28,16 @@ Result<MainTable> MainTable::load_unchecked(const lake::Lake& lake, const TableN
 Result<MainTable> MainTable::continuing_from(const lake::Lake& lake, lake::FlowTable state) {
   TRY_ASSIGN(QuarantineTable quarantine, QuarantineTable::load(lake, state.name));
   return MainTable(lake, std::move(state), std::move(quarantine));
+}
+
+std::string MainTable::path_of_side_file(const std::string& name) const {
+  return name.empty() ? "" : table::side_file_path(state_.side_folder, name);
+}
+
+std::vector<Undelivered> MainTable::undelivered_with(Undelivered next) const {
+  std::vector<Undelivered> all = state_.checkpoint.undelivered;
+  all.push_back(std::move(next));
+  return all;
 }
 
 Result<void> MainTable::reload_quarantine() {
@@ -67,7 +78,7 @@ Result<void> MainTable::commit(const Batch& batch, const std::function<void(cons
   TRY_ASSIGN(lake::FlowTable next, commit_batch(lake(), state_, batch));
   if (on_landed) on_landed(next);
   // A commit whose answer was lost may be found behind another writer's. What this writer knows is then out of date.
-  if (next.checkpoint.commit != state_.last_commit + 1) return overtaken(name());
+  if (next.checkpoint.commit != next_commit()) return overtaken(name());
   INVARIANT(next.last_commit >= next.checkpoint.commit);
   state_ = std::move(next);
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "coordinator/commit/managed_table.h"
 #include "coordinator/commit/quarantine_table.h"
@@ -23,6 +25,12 @@ class MainTable final : public ManagedTable {
 
   [[nodiscard]] const lake::FlowTable& state() const { return state_; }
   [[nodiscard]] const Checkpoint& checkpoint() const { return state_.checkpoint; }
+  [[nodiscard]] std::int64_t next_commit() const { return state_.last_commit + 1; }
+  // The path of a side file that the checkpoint names. An empty name gives an empty path.
+  [[nodiscard]] std::string path_of_side_file(const std::string& name) const;
+  // The commits that wait for the outside target, with `next` after them. See Batch::undelivered.
+  [[nodiscard]] std::vector<Undelivered> undelivered_with(Undelivered next) const;
+
   [[nodiscard]] QuarantineTable& quarantine() { return quarantine_; }
   [[nodiscard]] const QuarantineTable& quarantine() const { return quarantine_; }
   Result<void> reload_quarantine();

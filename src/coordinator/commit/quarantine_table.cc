@@ -127,6 +127,10 @@ Result<TableLayout> QuarantineTable::layout() const {
   return TableLayout{metadata_.location, std::move(evolved.schema)};
 }
 
+bool is_made_by_a_flow(const iceberg::TableMetadata& table) {
+  return table.properties.contains(lake::kCheckpointKey) || table.properties.contains(kFollowsKey);
+}
+
 bool lacks_last_commit(const iceberg::TableMetadata& quarantine, const lake::FlowTable& main) {
   return followed(quarantine.properties).value_or(0) < main.checkpoint.commit && !main.checkpoint.quarantine.empty();
 }

@@ -57,6 +57,9 @@ class QuarantineTable final : public ManagedTable {
   iceberg::TableMetadata metadata_;
 };
 
+// Whether it is a flow's main table or a quarantine, and not another engine's table.
+bool is_made_by_a_flow(const iceberg::TableMetadata& table);
+
 // The quarantine's snapshot that was current while the main table was at `commit`. If that has expired, the result is
 // an older snapshot, or null.
 const iceberg::Snapshot* quarantine_at(const iceberg::TableMetadata& quarantine, std::int64_t commit);

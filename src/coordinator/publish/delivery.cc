@@ -2,7 +2,6 @@
 
 #include "connectors/connection.h"
 #include "table/iceberg/snapshot.h"
-#include "table/layout.h"
 #include "table/live_files.h"
 
 namespace freshet::coordinator {
@@ -41,15 +40,15 @@ Result<void> deliver_changes(const FlowWork& work, MainTable& table) {
   Batch batch = table.empty_batch(std::string(DeliverRequest::kTag));
   batch.sort_by = work.flow.sort_by;
   std::vector<Undelivered>& rest = batch.undelivered.emplace(table.checkpoint().undelivered);
-  const auto path_of = [&](const std::string& name) {
-    return name.empty() ? "" : table::side_file_path(table.state().side_folder, name);
-  };
   Result<void> outcome;
   while (!rest.empty()) {
     const Undelivered& next = rest.front();
-    DeliverRequest request{
-        table.state().flow_id(), *work.flow.target,    rows_of(table, *live, next.commit, with_time), key,
-        path_of(next.removed),   path_of(next.changes)};
+    DeliverRequest request{table.state().flow_id(),
+                           *work.flow.target,
+                           rows_of(table, *live, next.commit, with_time),
+                           key,
+                           table.path_of_side_file(next.removed),
+                           table.path_of_side_file(next.changes)};
     const auto result = within("the target", work.executor.run_one(std::move(request), work.stop));
     if (!result) {
       outcome = std::unexpected(result.error());

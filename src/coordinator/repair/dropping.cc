@@ -67,7 +67,7 @@ Result<bool> drop_one(const lake::Lake& lake, const TableName& name, SyncReport&
     TRY_ASSIGN(const std::string side_folder, lake.store.get(marker->path));
     return finish_dropping(lake.store, location, side_folder).transform([] { return true; });
   }
-  if (!table->properties.contains(lake::kCheckpointKey) && !table->properties.contains(kFollowsKey))
+  if (!is_made_by_a_flow(*table))
     return invalid("{} was not made by a flow; drop it with the engine that made it", name.full());
   TRY(table::check_placement(lake.path, name, *table));
   const std::string side_folder = table::side_folder_of(*table);

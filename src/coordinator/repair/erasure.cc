@@ -7,7 +7,6 @@
 #include "coordinator/repair/rewind.h"
 #include "coordinator/sync/change_sets.h"
 #include "model/stored/stored.h"
-#include "table/layout.h"
 #include "table/rows/file_scan.h"
 #include "table/side_files/erased.h"
 
@@ -68,12 +67,11 @@ Result<void> pass_deletes_on(const FlowWork& work, const MainTable& table, Batch
   std::erase_if(before.files, [&](const LiveFile& file) { return !batch.replaced.contains(file.data.path); });
   table::LiveFiles after;
   for (const DataFile& file : batch.files) after.files.push_back({file});
-  const ChangeStamp stamp{table.state().last_commit + 1, next_change_time(table, batch.stream_time)};
+  const ChangeStamp stamp{table.next_commit(), next_change_time(table, batch.stream_time)};
   TRY_ASSIGN(const ChangeSetResult changed, write_difference(work, batch.layout, stamp, before, after));
   if (has_readers) batch.changes = with_change_set(work, table, changed.set);
   if (!work.flow.target || !changed.set) return {};
-  batch.undelivered = table.checkpoint().undelivered;
-  batch.undelivered->push_back({.commit = stamp.commit, .since = stamp.time, .changes = changed.set->name});
+  batch.undelivered = table.undelivered_with({.commit = stamp.commit, .since = stamp.time, .changes = changed.set->name});
   return {};
 }
 
@@ -115,10 +113,7 @@ Result<std::string> remember_erased(const Syncer& own, const std::vector<Named<s
   TRY_ASSIGN(const MainTable table, MainTable::load(lake, own.flow()));
   if (!table.metadata().exists()) return not_found("there is no table {} yet", table.name().full());
   lake::FlowTable state = table.state();
-  const auto path_of = [&](const std::string& name) {
-    return name.empty() ? "" : table::side_file_path(state.side_folder, name);
-  };
-  TRY_ASSIGN(table::Erased erased, table::Erased::load(lake.store, path_of(state.checkpoint.erased)));
+  TRY_ASSIGN(table::Erased erased, table::Erased::load(lake.store, table.path_of_side_file(state.checkpoint.erased)));
   TRY_ASSIGN(const InputSchemas schemas, lake::load_input_schemas(lake, state));
   std::map<std::string, std::string> names;
   for (const auto& [column, value] : values) {
@@ -132,7 +127,7 @@ Result<std::string> remember_erased(const Syncer& own, const std::vector<Named<s
   Batch batch = next.empty_batch(std::string(EraseRequest::kTag));
   batch.sort_by = own.flow().sort_by;
   TRY(next.commit(batch));
-  return path_of(state.checkpoint.erased);
+  return table.path_of_side_file(state.checkpoint.erased);
 }
 
 Result<std::int64_t> scrub(Syncer& own, const std::string& erased, Scrubbing how, const std::stop_token& stop,

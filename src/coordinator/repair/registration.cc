@@ -6,7 +6,6 @@
 #include "table/placement.h"
 
 namespace freshet::coordinator {
-
 namespace {
 
 // Nothing if there is no table there.
@@ -24,8 +23,7 @@ Result<std::optional<iceberg::TableMetadata>> read_table(storage::Store& store, 
 // A flow refuses a table that lies in another lake, unless the table is marked as registered there on purpose.
 Result<void> accept_location(const lake::Lake& lake, const TableName& name, const iceberg::TableMetadata& table,
                              SyncReport& report) {
-  const bool is_of_a_flow = table.properties.contains(lake::kCheckpointKey) || table.properties.contains(kFollowsKey);
-  if (!is_of_a_flow || table::check_placement(lake.path, name, table)) return {};
+  if (!is_made_by_a_flow(table) || table::check_placement(lake.path, name, table)) return {};
   iceberg::TableChange change = iceberg::no_change(table, lake.clock.now());
   change.properties[table::kRegisteredKey] = "true";
   TRY(lake.catalog.commit(name, table, change));
@@ -33,8 +31,8 @@ Result<void> accept_location(const lake::Lake& lake, const TableName& name, cons
   return {};
 }
 
-Result<void> adopt(const lake::Lake& lake, const TableName& name, const iceberg::TableMetadata& table,
-                   SyncReport& report) {
+Result<void> list_in_catalog(const lake::Lake& lake, const TableName& name, const iceberg::TableMetadata& table,
+                             SyncReport& report) {
   TRY_ASSIGN(const auto listed, lake.catalog.load(name));
   if (listed && listed->uuid != table.uuid)
     return invalid("the catalog already lists {}, at {}; choose another name", name.full(), listed->location);
@@ -51,9 +49,9 @@ Result<void> register_table(const lake::Lake& lake, const TableName& name, std::
   if (location.empty()) location = table::table_location(lake.path, name);
   TRY_ASSIGN(const auto table, read_table(lake.store, location));
   if (!table) return not_found("there is no Iceberg table at {}; give the folder that holds `metadata`", location);
-  TRY(adopt(lake, name, *table, report));
+  TRY(list_in_catalog(lake, name, *table, report));
   TRY_ASSIGN(const auto quarantine, read_table(lake.store, TableName{"", table->location}.quarantine().name));
-  if (quarantine) return adopt(lake, name.quarantine(), *quarantine, report);
+  if (quarantine) return list_in_catalog(lake, name.quarantine(), *quarantine, report);
   // A catalog may have chosen a folder for the quarantine that is not beside the table's.
   TRY_ASSIGN(const auto listed, lake.catalog.load(name.quarantine()));
   return listed ? accept_location(lake, name.quarantine(), *listed, report) : Result<void>();

@@ -11,7 +11,7 @@ namespace {
 // The files' position goes beside the flow's own, which stays where it is.
 Result<void> record_as_backfill(const MainTable& table, Batch& batch) {
   TRY_ASSIGN(std::vector<BackfillCommit> commits, lake::load_backfill_commits(table.lake(), table.state()));
-  commits.push_back({table.state().last_commit + 1, batch.counts});
+  commits.push_back({table.next_commit(), batch.counts});
   BackfillState& backfill = batch.backfill.emplace(std::exchange(batch.position, table.checkpoint().position));
   TRY_ASSIGN(backfill.commits, put_side_file(table.lake(), table.state(), "backfills", to_stored(commits)));
   batch.spans.clear();

@@ -31,7 +31,7 @@ struct WriteJob {
   std::function<KeptChanges(const std::optional<ChangeSet>&)> keep_changes;
 
   [[nodiscard]] storage::Store& store() const { return table.lake().store; }
-  [[nodiscard]] std::int64_t commit_number() const { return table.state().last_commit + 1; }
+  [[nodiscard]] std::int64_t commit_number() const { return table.next_commit(); }
 };
 
 struct Written {

@@ -41,7 +41,7 @@ Result<ChangeSetResult> compare_with(const FlowWork& work, const MainTable& tabl
   TRY_ASSIGN(const table::LiveFiles before, table::live_files(table.lake().store, &earlier));
   TRY_ASSIGN(const auto after, table.live_files());
   return write_difference(work, table.empty_batch("").layout,
-                          {table.state().last_commit + 1, next_change_time(table, time)}, before, *after);
+                          {table.next_commit(), next_change_time(table, time)}, before, *after);
 }
 
 // Without the earlier snapshot, only the number of rows can tell an engine that compacted from one that deleted.
@@ -53,7 +53,7 @@ Result<void> judge_by_count(const FlowWork& work, MainTable& table) {
   work.report.warnings.insert(
       "another engine changed the rows and expired the snapshot before that, so the flows that read this one need a "
       "reset");
-  return commit_kept_changes(work, table, KeptChanges{.complete_after = table.state().last_commit + 1});
+  return commit_kept_changes(work, table, KeptChanges{.complete_after = table.next_commit()});
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ Result<void> take_in_foreign_rows(const FlowWork& work, MainTable& table, Time t
   TRY_ASSIGN(const std::vector<LiveFile> files, files_with_foreign_rows(table));
   if (files.empty()) return {};
   const ServicedTable serviced{work, table, table};
-  const std::int64_t commit = table.state().last_commit + 1;
+  const std::int64_t commit = table.next_commit();
   RewriteRequest request = serviced.rewrite_request("taking in rows");
   TRY_ASSIGN(const std::optional<RowStamp> adopted, stamp_of_adopted_rows(work, table));
   request.stamp = adopted.value_or(RowStamp{commit, time});
@@ -87,10 +87,7 @@ Result<void> take_in_foreign_rows(const FlowWork& work, MainTable& table, Time t
   }
   batch.stream_time = time;
   batch.foreign_rows = batch.counts.rows;
-  if (work.flow.target) {
-    batch.undelivered = table.checkpoint().undelivered;
-    batch.undelivered->push_back({commit, time});
-  }
+  if (work.flow.target) batch.undelivered = table.undelivered_with({commit, time});
   TRY(serviced.commit_rewrite(batch));
   serviced.report(text("took in {} that another engine added", counted(batch.foreign_rows, "row")));
   return {};

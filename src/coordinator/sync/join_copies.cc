@@ -33,7 +33,7 @@ class JoinCopier {
  private:
   [[nodiscard]] JoinCopy new_copy(std::size_t index) const {
     const Join& each = work_.flow.joins[index];
-    return {copy_name_of(each), each.table, text("{}.{}", table_.state().last_commit + 1, index)};
+    return {copy_name_of(each), each.table, text("{}.{}", table_.next_commit(), index)};
   }
 
   [[nodiscard]] JoinCopy stored_or_new_copy(std::size_t index) const {

@@ -57,14 +57,7 @@ Sync::Sync(Syncer& syncer, MainTable table, InputSchemas schemas, Time trigger, 
       log_(syncer.log_),
       source_(*syncer.source_),
       flow_(syncer.flow_),
-      work_{flow_,
-            log_,
-            stop,
-            report,
-            [this] { return next_instant(); },
-            syncer.neighbours_.needed_after,
-            syncer.neighbours_.reader_positions,
-            syncer.neighbours_.member_position},
+      work_(syncer.work_with(stop, report, [this] { return next_instant(); })),
       table_(std::move(table)),
       schemas_(std::move(schemas)),
       ledger_(table_.checkpoint().ledger),
@@ -113,7 +106,7 @@ Result<void> Sync::commit_and_maintain(std::optional<Time> looked_through, const
 // What cannot be done now is only a warning, as the flow can go on without it.
 Result<void> Sync::put_table_in_order() {
   // After a rollback the source must be asked first, from the checkpoint as it stands. A reset swaps the whole table.
-  if (table_.state().was_rolled_back() || syncer_.former_columns_) return {};
+  if (table_.state().was_rolled_back() || syncer_.is_staging()) return {};
   const auto warn_of = [&](std::string_view what, const Result<void>& done) {
     if (done || done.error().fault == Fault::conflict || work_.stop.stop_requested()) return done;
     work_.report.warnings.insert(text("{}: {}", what, done.error().message));
@@ -161,10 +154,8 @@ Result<void> Sync::commit(Written& written) {
   if (written.schemas != schemas_) batch.schemas = written.schemas;
   TRY(note_steps(written));
   note_input(table_.state(), flow_, syncer_.former_columns_.value_or(lake::FlowColumns{}).schema, written);
-  if (is_for_target(written)) {
-    batch.undelivered = table_.checkpoint().undelivered;
-    batch.undelivered->push_back({table_.state().last_commit + 1, batch.stream_time, written.removed_keys});
-  }
+  if (is_for_target(written))
+    batch.undelivered = table_.undelivered_with({table_.next_commit(), batch.stream_time, written.removed_keys});
   TRY(table_.commit(batch, [&](const lake::FlowTable& landed) {
     syncer_.listener_.on_table(landed);
     log_.end_commit(batch.counts);
@@ -188,7 +179,7 @@ Result<void> Sync::note_steps(Written& written) {
     written.batch.properties[lake::kFlowNameKey] = flow_.name;
   if (iceberg::property(stored, lake::kStepsKey) == flow_.steps) return {};
   written.batch.properties[lake::kStepsKey] = flow_.steps;
-  if (!written.widens || syncer_.former_columns_ || flow_.source.abilities.is_database) return {};
+  if (!written.widens || syncer_.is_staging() || flow_.source.abilities.is_database) return {};
   return tag_savepoint(table_, savepoint_name("rewrite", table_.lake().clock.now()), work_.report);
 }
 
@@ -228,8 +219,7 @@ Result<void> Sync::commit_without_records(Time through) {
 
 // A target that has failed is left alone for the rest of the sync. A reset delivers only after it has swapped the rows.
 void Sync::deliver() {
-  const bool is_staging = syncer_.former_columns_.has_value();
-  if (!flow_.target || is_staging || delivery_failure_ || table_.checkpoint().undelivered.empty()) return;
+  if (!flow_.target || syncer_.is_staging() || delivery_failure_ || table_.checkpoint().undelivered.empty()) return;
   log_.enter(Phase::target);
   // A worker that waits for a target that is down would be kept from other flows, so the coordinator tries it first.
   const auto delivered = (memory_.target_answers ? Result<void>() : check_target(*flow_.target)).and_then([&] {
@@ -322,7 +312,7 @@ Result<WriteJob> Sync::next_job(cluster::Executor::OnProgress on_progress) {
   TRY_ASSIGN(IngestJob ingest,
              connectors::current_ingest_job(table_.lake(), flow_, table_.state().side_folder, ledger_));
   if (const std::string& erased = table_.checkpoint().erased; !erased.empty())
-    ingest.erased = table::side_file_path(table_.state().side_folder, erased);
+    ingest.erased = table_.path_of_side_file(erased);
   lake::FlowColumns former_columns = syncer_.former_columns_.value_or(lake::FlowColumns{});
   lake::settle_path_columns(table_.state(), ingest.source.format, former_columns.schema);
   ingest.decoding.committed = schemas_.source;

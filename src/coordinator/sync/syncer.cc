@@ -138,15 +138,18 @@ Result<bool> Syncer::backfill(const Flow& files, const std::stop_token& stop, co
 }
 
 FlowWork Syncer::work(const std::stop_token& stop, SyncReport& report) {
-  const auto next_instant = [this] {
+  return work_with(stop, report, [this] {
     memory_.last_instant = std::max(lake_.clock.now(), memory_.last_instant) + Duration(1);
     return table::instant_of(memory_.last_instant);
-  };
+  });
+}
+
+FlowWork Syncer::work_with(const std::stop_token& stop, SyncReport& report, std::function<std::string()> next_instant) {
   return {flow_,
           log_,
           stop,
           report,
-          next_instant,
+          std::move(next_instant),
           neighbours_.needed_after,
           neighbours_.reader_positions,
           neighbours_.member_position};

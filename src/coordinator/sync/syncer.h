@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 
@@ -84,6 +86,10 @@ class Syncer {
 
  private:
   friend class Sync;
+
+  // Whether it does a reset's or a rewind's work, on a staged table.
+  [[nodiscard]] bool is_staging() const { return former_columns_.has_value(); }
+  FlowWork work_with(const std::stop_token& stop, SyncReport& report, std::function<std::string()> next_instant);
 
   // The whole sync of a family that has no log.
   Result<void> list_members(const std::stop_token& stop, SyncReport& report);

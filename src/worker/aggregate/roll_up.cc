@@ -6,7 +6,6 @@
 #include <memory_resource>
 
 #include "table/layout.h"
-#include "table/rows/sort_keys.h"
 #include "worker/aggregate/distinct_values.h"
 #include "worker/aggregate/state_merge.h"
 #include "worker/aggregate/tasks.h"
@@ -135,16 +134,15 @@ class RollUp {
   }
 
   static Result<void> list_panes(const KeyFile& panes, std::int64_t first, std::int64_t last, StateWriter& into) {
-    const auto key_of = [](std::int64_t pane) { return table::sort_key_of(Time(Duration(pane / 1000))); };
     const auto add = [&](const KeyEntry& entry) { return into.add({.key = entry.detail}); };
     constexpr std::int64_t kMostSought = 64;
     if ((last - first) / kMicrosPerMinute > kMostSought) {
-      return panes.scan({}, [&, least = key_of(first), greatest = key_of(last)](const KeyEntry& entry) {
+      return panes.scan({}, [&, least = pane_key(first), greatest = pane_key(last)](const KeyEntry& entry) {
         return entry.key >= least && entry.key <= greatest ? add(entry) : Result<void>();
       });
     }
     for (std::int64_t pane = first; pane <= last; pane += kMicrosPerMinute) {
-      const std::string key = key_of(pane);
+      const std::string key = pane_key(pane);
       const HashedKey wanted = hashed(key);
       TRY(panes.find({&wanted, 1}, {}, [&](std::size_t /*wanted*/, const KeyEntry& entry) { return add(entry); }));
     }

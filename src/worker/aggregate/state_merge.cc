@@ -125,9 +125,7 @@ class Collapser {
 
     for (auto first = all.begin(), end = first; first != all.end(); first = end) {
       end = std::find_if(first, all.end(), [&](const Held& held) { return identity(held) != identity(*first); });
-      if (aggregation_.window)
-        TRY(panes_.add(
-            {.key = table::sort_key_of(Time(Duration(first->entry.pane / 1000))), .detail = first->entry.key}));
+      if (aggregation_.window) TRY(panes_.add({.key = pane_key(first->entry.pane), .detail = first->entry.key}));
       segment_.oldest_pane = std::min(segment_.oldest_pane, first->entry.pane);
       segment_.newest_pane = std::max(segment_.newest_pane, first->entry.pane);
       if (end - first == 1 && is_usual[first->file]) {
@@ -342,6 +340,8 @@ Result<Frontiers> read_frontiers(SegmentFiles& files, std::span<const StateSegme
   }
   return frontiers;
 }
+
+std::string pane_key(std::int64_t pane) { return table::sort_key_of(Time(Duration(pane / 1000))); }
 
 Result<std::optional<StateSegment>> collapse(const StateFiles& from, const Collapse& how, const AggregateJob& job,
                                              storage::Store& store) {

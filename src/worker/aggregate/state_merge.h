@@ -2,6 +2,7 @@
 // The two ways in which states are merged: into fewer that stand for the same, and into one for each group.
 
 #include <map>
+#include <string>
 
 #include "sql/aggregate.h"
 #include "worker/aggregate/histories.h"
@@ -17,6 +18,10 @@ std::int64_t cutoff_at(const Aggregation& aggregation, std::optional<std::int64_
 std::int64_t cutoff_after(const Aggregation& aggregation, const Frontiers& frontiers, std::int64_t slice);
 Result<Frontiers> read_frontiers(SegmentFiles& files, std::span<const StateSegment> segments);
 
+// A segment's file of panes lists the groups that have states in a pane under this key.
+std::string pane_key(std::int64_t pane);
+
+// How collapse() merges states.
 struct Collapse {
   std::int64_t horizon = 0;  // A group's slices up to here become one.
   std::function<bool(const StateEntry&)> keeps;

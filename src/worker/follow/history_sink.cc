@@ -79,7 +79,19 @@ class HistorySink final : public Sink {
     return handles;
   }
 
-  Result<void> truncate(const std::string& order) override { return end_all_at(order); }
+  // Adds a delete at that position to each key that has an earlier version.
+  Result<void> truncate(const std::string& order) override {
+    std::string last_prefix;
+    return setup_.ledger.for_each_page(
+        ledger_key(Section::version), [&](std::span<const Ledger::Entry> page) -> Result<void> {
+          for (const Ledger::Entry& entry : page) {
+            const std::string prefix = versions_prefix(key_of_version(entry.key));
+            if (std::exchange(last_prefix, prefix) != prefix && entry.key < prefix + order)
+              TRY(put(prefix + order, {}));
+          }
+          return {};
+        });
+  }
 
   Result<void> finish(IngestResult& /*result*/) override {
     std::string last_prefix;
@@ -111,8 +123,7 @@ class HistorySink final : public Sink {
         return true;
       return invalid(
           "a newer change has a lower position, so the database's log has started again, as after a failover; a "
-          "history "
-          "is ordered by position, so go on in a new table, with `start` at the first event of the new log");
+          "history is ordered by position, so go on in a new table, with `start` at the first event of the new log");
     });
   }
 
@@ -147,19 +158,6 @@ class HistorySink final : public Sink {
     const bool is_time = order != nullptr && table::sorts_alike(*order, {.kind = Kind::timestamptz});
     version.ended_at = is_time ? std::max(version.order, table::sort_key_of(setup_.request.changed_at)) : version.order;
     return put(entry, version);
-  }
-
-  Result<void> end_all_at(const std::string& position) {
-    std::string last_prefix;
-    return setup_.ledger.for_each_page(
-        ledger_key(Section::version), [&](std::span<const Ledger::Entry> page) -> Result<void> {
-          for (const Ledger::Entry& entry : page) {
-            const std::string prefix = versions_prefix(key_of_version(entry.key));
-            if (std::exchange(last_prefix, prefix) != prefix && entry.key < prefix + position)
-              TRY(put(prefix + position, {}));
-          }
-          return {};
-        });
   }
 
   Result<void> revise(std::string_view key) {

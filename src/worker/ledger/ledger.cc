@@ -91,8 +91,9 @@ Result<void> Ledger::walk(std::size_t first_run, std::string_view from, const Vi
     for (const SortedRun::Cursor& cursor : cursors) {
       if (!cursor.is_at_end() && (!least || cursor.entry().key < least->key)) least = cursor.entry();
     }
-    TRY_ASSIGN(const bool goes_on, least ? visit(*least) : false);
-    if (!least || !goes_on) return {};
+    if (!least) return {};
+    TRY_ASSIGN(const bool goes_on, visit(*least));
+    if (!goes_on) return {};
     key = least->key;
     if (held != held_.end() && held->first == key) ++held;
     for (SortedRun::Cursor& cursor : cursors) {
