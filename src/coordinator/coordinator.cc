@@ -55,7 +55,7 @@ class Coordinator::Runners {
     return not_found("there is no flow '{}'", excerpt(flow));
   }
 
-  // Their watermarks are held first, so that no reader passes the slice that a flow's first sync makes.
+  // The flows' watermarks are held first, so that no reader passes the slice that a flow's first sync makes.
   void start(const All& runners) {
     context.watermarks.begin(runners | std::views::keys | std::ranges::to<std::vector>());
     for (const auto& [name, runner] : runners) runner->start();

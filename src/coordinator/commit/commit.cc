@@ -94,7 +94,8 @@ bool has_commit(const iceberg::TableMetadata& table, const std::string& id) {
          });
 }
 
-// Not finding a snapshot proves nothing, as it may have expired. Its sequence number must be unused, or another's.
+// Whether `own` has surely not landed. Not finding it proves nothing, as it may have expired. So its sequence number
+// must be unused, or be another snapshot's.
 bool rules_out(const iceberg::TableMetadata& table, const iceberg::Snapshot& own) {
   return table.last_sequence_number < own.sequence_number ||
          std::ranges::any_of(

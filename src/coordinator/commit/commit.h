@@ -21,7 +21,7 @@ struct Batch {
   std::vector<Span> spans;
   Time stream_time;
   std::vector<std::string> sort_by;
-  // Each of these seven is unset if it stays as the checkpoint has it.
+  // Each of the optional parts from here to `backfill` is unset if it stays as the checkpoint has it.
   std::optional<InputSchemas> schemas;
   std::optional<MergeState> merge;
   std::optional<AggregateState> aggregate;
@@ -40,9 +40,9 @@ struct Batch {
   std::int64_t foreign_rows = 0;       // Those of `counts.rows` that another engine added.
   std::string stage;                   // What the commit did, if it read nothing from the source.
   iceberg::Properties properties;      // Further table properties to set.
-  std::optional<std::int64_t> parent;  // As in iceberg::SnapshotPlan, and so is the next.
-  bool renews_manifests = false;
-  std::int64_t erased_rows = 0;  // Those of `counts.removed`.
+  std::optional<std::int64_t> parent;  // See iceberg::SnapshotPlan.
+  bool renews_manifests = false;       // See iceberg::SnapshotPlan.
+  std::int64_t erased_rows = 0;        // Those of `counts.removed` that `freshet erase` took out.
 };
 
 // The commit protocol behind MainTable::commit.
@@ -54,6 +54,7 @@ Result<lake::FlowTable> commit_batch(const lake::Lake& lake, const lake::FlowTab
 Result<std::string> put_side_file(const lake::Lake& lake, const lake::FlowTable& table, std::string_view kind,
                                   const std::string& content);
 
+// Deletes the files that the batch would add, to the table and to its quarantine.
 void discard_files(storage::Store& store, const Batch& batch);
 
 inline std::unexpected<Error> overtaken(const TableName& table) {

@@ -13,10 +13,10 @@
 
 namespace freshet::coordinator {
 
-// It is beside the side folder, so that listing that stays cheap.
+// The trail is beside the side folder, not inside it, so that listing the side folder stays cheap.
 std::string trail_folder(const std::string& side_folder);
 
-// Must come before those snapshots expire.
+// Adds the marks of these snapshots. It must be called before they expire.
 Result<void> extend_trail(const lake::Lake& lake, const lake::FlowTable& table,
                           const std::set<std::int64_t>& snapshot_ids);
 // Deletes the marks that are older than any source is expected to reach.

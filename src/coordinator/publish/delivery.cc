@@ -7,7 +7,8 @@
 namespace freshet::coordinator {
 namespace {
 
-// A row that a later commit has replaced or deleted is no longer among them; that commit's changes stand for it.
+// The rows that `commit` wrote. A row that a later commit has replaced or deleted is no longer among them, and the
+// later commit's changes stand for it.
 TableRange rows_of(const MainTable& table, const table::LiveFiles& live, std::int64_t commit, bool with_time) {
   TableRange range{.table = table.name(),
                    .columns = table.columns(),

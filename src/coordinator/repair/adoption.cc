@@ -35,7 +35,7 @@ Result<void> check_can_adopt(const Flow& flow, const iceberg::TableMetadata& tab
   return {};
 }
 
-// One for each partition. Equality deletes of an unpartitioned spec apply to all.
+// One request for each partition. Equality deletes of an unpartitioned spec apply to all.
 Result<std::vector<AdoptRequest>> requests_for(storage::Store& store, const iceberg::TableMetadata& table,
                                                const TableLayout& layout) {
   TRY_ASSIGN(auto entries, table::completed_entries(store, table.current_snapshot()));

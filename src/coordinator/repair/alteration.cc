@@ -22,7 +22,7 @@ Schema& level_of(Schema& schema, const std::vector<int>& path) {
   return *level;
 }
 
-// Arrow's casts refuse a value that would change, but for these.
+// Arrow's casts refuse a value that would change, except between these types.
 bool may_round(const Field& from, const Field& to) {
   const bool is_float = from.kind == Kind::float32 || from.kind == Kind::float64;
   const bool has_time = from.kind == Kind::timestamp || from.kind == Kind::timestamptz;

@@ -16,7 +16,7 @@ struct Alteration {
   std::vector<Named<Field>> types;
 };
 
-// In one commit. What has been done already is passed over.
+// Makes the whole alteration in one commit. A change that the table already has is skipped.
 Result<void> alter_table(const lake::Lake& lake, const FlowWork& work, const Alteration& alteration);
 
 }  // namespace freshet::coordinator

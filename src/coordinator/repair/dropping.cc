@@ -12,8 +12,8 @@
 namespace freshet::coordinator {
 namespace {
 
-// It is written before the catalog forgets the table, and deleted last. So a folder that no catalog lists is deleted
-// only if a drop has begun on it. It holds the table's side folder.
+// The marker is written before the catalog forgets the table, and deleted last. So a folder that no catalog lists is
+// deleted only if a drop has begun on it. The marker's content is the path of the table's side folder.
 std::string marker_in(const std::string& location) { return location + "/_dropping"; }
 
 // Until its metadata has gone, a folder counts as taken, so no new table's file is deleted.

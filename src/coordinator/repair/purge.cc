@@ -16,7 +16,8 @@
 namespace freshet::coordinator {
 namespace {
 
-// It also keeps any commit whose outcome is unknown from landing, so that all orphans can go.
+// Gives both tables a snapshot with new manifests, which name no dead file. The commits also keep any commit whose
+// outcome is unknown from landing, so that all orphans can go.
 Result<void> commit_clean_snapshot(const FlowWork& work, MainTable& table, std::int64_t scrubbed) {
   Batch batch = table.empty_batch(std::string(EraseRequest::kTag));
   batch.sort_by = work.flow.sort_by;

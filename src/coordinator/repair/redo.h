@@ -18,7 +18,7 @@ class Redo {
 
   // Where the table is to be taken back before catch_up().
   [[nodiscard]] const lake::Lake& staging() const { return staging_; }
-  // Takes it back to no rows and no columns. Its numbers go on from the real one's.
+  // Takes the staged table back to no rows and no columns. Its commit numbers go on from the real table's.
   Result<void> start_empty(const Position& position = {});
   // Syncs the staged table, and returns it.
   Result<MainTable> catch_up(const std::stop_token& stop, const OnProgress& on_progress, SyncReport& report);
@@ -39,7 +39,8 @@ class Redo {
 Result<void> check_source_holds_all(const lake::Lake& lake, const Flow& flow, const MainTable& table,
                                     const std::stop_token& stop);
 
-// The same after the fact: log compaction takes records from the middle of a source, which no offset shows.
+// Fails if reading the source again gave fewer records than the flow had read. check_source_holds_all() cannot foresee
+// that: log compaction takes records from the middle of a source, which no offset shows.
 Result<void> check_read_as_many(const Flow& flow, const Checkpoint& before, const Checkpoint& after);
 
 }  // namespace freshet::coordinator

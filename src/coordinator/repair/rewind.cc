@@ -79,7 +79,8 @@ class Rewind {
     return position;
   }
 
-  // In words. Whatever keeps a flow from one mark keeps it from the earlier ones too, but for savepoints.
+  // Says in words how far back the flow can go, given that it cannot go to `beyond`. Whatever keeps a flow from one
+  // mark keeps it from the earlier ones too, except for savepoints.
   [[nodiscard]] std::string furthest_reach(int beyond) const {
     const auto later = std::views::iota(beyond + 1, last() + 1);
     const auto first = std::ranges::partition_point(later, [&](int index) { return !position_at(index); });
@@ -88,7 +89,7 @@ class Rewind {
     return "it can go back as far as " + format_time(marks_[*first].time);
   }
 
-  // `rewound` has only `may_deliver_again`.
+  // Of `rewound`, the caller sets only `may_deliver_again`.
   Result<void> run(int index, Position position, Rewound rewound, bool keeps_savepoint, const OnProgress& on_progress,
                    SyncReport& report) {
     const lake::FlowTable& began = table_.state();
@@ -175,7 +176,7 @@ class Rewind {
   std::stop_token stop_;
 };
 
-// What only a sync of the flow can put in order.
+// Fails if the table is in a state that only a sync of the flow can put in order.
 Result<void> check_is_settled(const Flow& flow, const MainTable& table) {
   if (flow.target && !table.checkpoint().undelivered.empty())
     return fail(Fault::transient, "the target must have all earlier commits first; run `freshet sync {}`", flow.name);
@@ -194,7 +195,7 @@ Result<Time> time_of(const std::string& when, const MainTable& table) {
   });
 }
 
-// The advice in a source's own errors is for a sync.
+// The error's message without its advice, which is meant for a sync and not for a rewind.
 std::string cause_in(const Error& error) { return error.message.substr(0, error.message.find("; ")); }
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace freshet::coordinator {
 
 struct Swap {
-  MainTable table;        // As readers see it until then.
+  MainTable table;        // As readers see it until the swap.
   lake::FlowTable state;  // What the commit continues from.
   Batch batch;
   iceberg::Snapshot rows;  // Lists the files that the table will have.

@@ -10,7 +10,7 @@
 namespace freshet::coordinator {
 namespace {
 
-// Its `counts.removed` says how many rows go.
+// A batch that takes the rows of those commits out. Its `counts.removed` says how many rows go.
 Result<Batch> without_commits(const ServicedTable& serviced, const TakenCommits& taken) {
   TRY_ASSIGN(const auto live, serviced.table.live_files());
   const int commit_id = serviced.table.own_columns().commit;

@@ -14,29 +14,31 @@ namespace freshet::coordinator {
 
 // Stream time orders the rows of flows that read each other: a row has the trigger time of the sync that first took it
 // from an outside source. A flow's watermark is the stream time through which its table is complete.
-// Nothing here is stored: it follows from the checkpoints, and
-// from which syncs are open, failed or paused. Safe to share between threads.
+// Nothing here is stored: it follows from the checkpoints, and from which syncs are open, failed or paused. Safe to
+// share between threads.
 class Watermarks {
  public:
   explicit Watermarks(Clock& clock) : clock_(clock) {}
 
   void define(const std::vector<Flow>& flows);
 
-  // A flow that reads or is read holds the flows around it back until its checkpoint has been noted.
   enum class Reach : std::uint8_t { upstream, connected };
-  // Those of them, within reach of `flow`, whose checkpoints are not known. `flow` itself may be one.
+  // A flow that reads or is read holds the flows around it back until its checkpoint has been noted. This gives such
+  // flows within reach of `flow` whose checkpoints are not yet known. `flow` itself may be one.
   [[nodiscard]] std::map<std::string, TableName> unknown_around(const std::string& flow, Reach reach) const;
   // Whether the flow's checkpoint is needed, and nobody has yet tried to load it.
   [[nodiscard]] bool is_untried(const std::string& flow) const;
   void mark_tried(const std::string& flow);
-  // A flow's first trigger should be later than what its readers have passed, even if the clock has been set back.
+  // Whether each reader's checkpoint has been loaded, or that was tried. A flow's first trigger should be later than
+  // what its readers have passed, even if the clock has been set back.
   [[nodiscard]] bool knows_readers_of(const std::string& flow) const;
+  // Takes the flow's checkpoint from its table, as loaded or just committed.
   void note(const std::string& flow, const lake::FlowTable& table);
   // The same for a family's log, with connectors::LogContents::newest().
   void note_log(const std::string& flow, const lake::FlowTable& table, std::map<std::string, RowLimit> newest);
   // Whether the flow fills a family's log, whose contents as of that commit have not been noted.
   [[nodiscard]] bool lacks_log(const std::string& flow, std::int64_t commit) const;
-  // After a command that may have taken the table back.
+  // Makes the flow's checkpoint unknown again, after a command that may have taken the table back.
   void forget(const std::string& flow);
 
   // For syncs that begin: keeps these flows' watermarks where they are, and gives a trigger that none has reached.
@@ -49,7 +51,7 @@ class Watermarks {
   // A flow with an outside source has finished a sync. Returns whether a lookup was waiting to learn that.
   bool note_synced(const std::string& flow);
 
-  // How far its inputs are complete, and its lookups too after each one's `wait`.
+  // How far the flow's inputs are complete, and its lookups too after each one's `wait`.
   Time limit_of(const std::string& flow);
   // Whether a sync of this reader would now find slices, or at least `step` of stream time, to move over.
   bool is_ready(const std::string& flow, Duration step);
@@ -105,7 +107,7 @@ class Watermarks {
   static Position position_on(const Node& reader, const Edge& edge);
   // The newest stream time of a member's records in the log, if it has not read them.
   static std::optional<Time> unread_in(const Log& log, const Node& member, const std::string& value);
-  // The newest stream time of each input that has rows which it has not read.
+  // The newest stream time of each input that has rows which `node` has not read.
   [[nodiscard]] std::vector<Time> unread(const Node& node) const;
 
   Clock& clock_;

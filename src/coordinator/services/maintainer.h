@@ -23,8 +23,8 @@ class Maintainer {
   // running.
   void run_due(const FlowWork& work, MainTable& table, const CatchUpMirrors& catch_up_mirrors, bool syncs_again);
 
-  // Such a compaction is given up unless each sync finds the checkpoint as the last one left it. Any other writer or
-  // command that has committed in between may have deleted its files as orphans.
+  // A running compaction is given up unless each sync finds the checkpoint as the last sync left it. Any other writer
+  // or command that has committed in between may have deleted its files as orphans.
   void note_sync_start(const MainTable& table);
   void note_sync_end(const MainTable& table) { left_at_ = table.checkpoint().commit_id; }
 

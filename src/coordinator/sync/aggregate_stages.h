@@ -1,11 +1,12 @@
-#pragma once
 // The coordinator's side of aggregates.
+#pragma once
 
 #include "coordinator/sync/batch_writer.h"
 
 namespace freshet::coordinator {
 
-// Stored states mean something only under the definition that made them.
+// Fails if the table was filled under another aggregate. Stored states mean something only under the definition that
+// made them.
 Result<void> check_aggregate(const Flow& flow, const lake::FlowTable& table);
 
 // Whether a window of stream time has states that it no longer holds at `now`.

@@ -122,7 +122,8 @@ class BatchWriter {
   // A reserved table has only Freshet's own columns, and one that is being reset has none.
   [[nodiscard]] bool has_flow_columns() const { return table_.exists() && !table_.schema.empty(); }
 
-  // A fraction is then a misfit like any other, and is quarantined.
+  // Columns must not widen in a table that is larger than `widen_limit`, and partition columns never may. A fraction in
+  // such a column of whole numbers is then quarantined, like any value that does not fit.
   void forbid_costly_widening() {
     if (!has_flow_columns()) return;
     table_size_ = iceberg::total(table_, "total-files-size");
@@ -201,7 +202,7 @@ class BatchWriter {
     return {};
   }
 
-  // A value that an earlier shard's has left no room for is refused when the tasks run again.
+  // If earlier shards' values have left no room for a value, it is refused when the tasks run again.
   void admit_routes(const std::vector<std::string>& found) {
     MemberRegister members(job_.ingest.member_rules, schemas_.routes);
     for (const std::string& value : found) std::ignore = members.admit(value);

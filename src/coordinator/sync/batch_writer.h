@@ -26,7 +26,7 @@ struct WriteJob {
   lake::FlowColumns former_columns;
   const LedgerState& ledger;  // The checkpoint's, with the changes that joins have copied since.
   Time changed_at;            // The stream time of the newest change that the commit makes.
-  Time first_slice;           // And of the oldest.
+  Time first_slice;           // The stream time of the oldest.
   // Gives the table's kept changes with a new set. See with_change_set().
   std::function<KeptChanges(const std::optional<ChangeSet>&)> keep_changes;
 
@@ -34,6 +34,7 @@ struct WriteJob {
   [[nodiscard]] std::int64_t commit_number() const { return table.next_commit(); }
 };
 
+// What the tasks of one commit have written, before it is committed.
 struct Written {
   Batch batch;                         // Without the position and spans, which are the source's to give.
   InputSchemas schemas;                // As they are after these records.

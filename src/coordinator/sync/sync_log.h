@@ -9,13 +9,14 @@
 
 namespace freshet::coordinator {
 
-// The record of a flow's open sync, which other threads may read. As an executor it adds each task to that.
+// The record of a flow's open sync, which other threads may read. It is also the flow's executor: it passes tasks on to
+// the real one, and adds each to the record.
 class SyncLog final : public cluster::Executor {
  public:
   SyncLog(std::string flow, Clock& clock, Observer& observer)
       : flow_(std::move(flow)), clock_(clock), observer_(observer) {}
 
-  // While it lives, command() tells of it.
+  // Marks a command as open, for as long as this object lives. See command().
   class Command {
    public:
     Command(SyncLog& log, std::string name);
@@ -26,13 +27,13 @@ class SyncLog final : public cluster::Executor {
     SyncLog& log_;
   };
 
-  // Only between syncs.
+  // Sets the executor that runs the tasks. It must be called only between syncs.
   void use(std::unique_ptr<cluster::Executor> executor) { executor_ = std::move(executor); }
 
   void open(Time trigger);
   // Returns the phase that ends.
   Phase enter(Phase phase);
-  // The records of this sync and of later ones have it, until the table is loaded again.
+  // The records of this sync and of later ones have these totals, until the next call.
   void note_table(TableTotals table);
   void found(const Pending& backlog);
   // `started_at` is set if its tasks have already run.
@@ -66,7 +67,7 @@ class SyncLog final : public cluster::Executor {
   CommitRecord commit_;
   std::optional<OpenCommand> command_;
   Time entered_;
-  Duration waited_before_{};  // What requests_ had waited by then.
+  Duration waited_before_{};  // What requests_ had waited when the phase was entered.
 };
 
 }  // namespace freshet::coordinator

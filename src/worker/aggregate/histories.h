@@ -19,7 +19,7 @@ class Histories {
     std::string state;
   };
 
-  // Newest first. Null unless they can tell how the key stood after that slice.
+  // The key's entries, newest first. Null unless they can tell how the key stood after that slice.
   [[nodiscard]] const std::vector<Entry>* find(std::string_view key, std::int64_t slice) const;
   // All that the files have of the key. They are kept only if they are many, and there is room.
   void offer(std::string_view key, std::vector<Entry> entries);

@@ -26,7 +26,7 @@ class AggregateLoad {
  public:
   AggregateLoad(storage::Store& store, const IngestRequest& request);
 
-  // Those of the split query's `rows`.
+  // `rows` is the output of the split query's `rows` part.
   Result<void> add(const codec::BatchPtr& rows);
   Result<ShardStates> finish();
 

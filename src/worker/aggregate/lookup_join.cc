@@ -1,8 +1,8 @@
 #include "worker/aggregate/lookup_join.h"
 
+#include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 
-#include <arrow/array/array_base.h>
 #include <algorithm>
 
 #include "codec/arrow/arrow_schema.h"
@@ -11,7 +11,7 @@
 namespace freshet::worker {
 namespace {
 
-// Each of them merges a key's states since the first, so the work grows as its square.
+// Each slice merges a key's states from the first of these slices on, so the work grows as the square of this number.
 constexpr int kSlicesAtOnce = 32;
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The `processing` stage.
+// The `processing` stage: runs HAVING and SELECT on an aggregate's merged states, and writes the rows.
 #include <arrow/array/array_binary.h>
 #include <arrow/array/array_primitive.h>
 #include <arrow/record_batch.h>

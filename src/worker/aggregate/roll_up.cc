@@ -1,4 +1,4 @@
-// The `aggregation` stage.
+// The `aggregation` stage: adds the shards' states to those stored, and merges the states of each changed group.
 #include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 
@@ -63,7 +63,7 @@ class RollUp {
     cutoff_ = cutoff_at(aggregation_, frontier);
   }
 
-  // For a lookup that was begun by a release which did not store that.
+  // A lookup's checkpoint may lack its first slice. That is then the earliest slice of its oldest segment.
   Result<void> find_first_slice() {
     std::optional<Time>& first = result_.state.first_slice;
     const auto oldest =

@@ -1,4 +1,4 @@
-// The `aggregation compaction` stage.
+// The `aggregation compaction` stage: makes one segment of an aggregate's newest few.
 #include <ranges>
 #include <unordered_set>
 
@@ -9,7 +9,7 @@
 namespace freshet::worker {
 namespace {
 
-// A key's newest row stays. That it has none need only be said while an older segment may have one.
+// Keeps each key's newest row. An entry that says a key has no row is kept only while an older segment may have one.
 Result<void> merge_rows(SegmentFiles& files, std::span<const StateSegment> segments, bool is_oldest,
                         const std::function<bool()>& goes_on, KeyFileWriter& into) {
   constexpr std::int64_t kKeysAtOnce = 250'000;

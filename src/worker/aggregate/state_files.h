@@ -1,5 +1,5 @@
-#pragma once
 // Key files of aggregate states: those that shards load, the stored segments, and what goes on to `processing`.
+#pragma once
 
 #include <memory>
 #include <optional>
@@ -12,7 +12,7 @@
 
 namespace freshet::worker {
 
-// No group's key starts like it, so a file says under this key what it needs besides its entries.
+// No group's key starts like this one. Under it a file of states has its columns, and a file of panes its frontiers.
 constexpr std::string_view kNoGroup = "\xff";
 
 // What a group has in one pane, from the slices up to one.
@@ -77,9 +77,9 @@ class StateFiles {
   Result<void> add_segments(SegmentFiles& from, std::span<const StateSegment> segments);
 
   [[nodiscard]] const std::vector<File>& files() const { return files_; }
-  // Those that hold every file's.
+  // The columns that can hold the states of every file.
   [[nodiscard]] const Schema& columns() const { return columns_; }
-  // As many as keep each within a few tens of megabytes.
+  // Into how many hash ranges to split the states, so that each takes no more than a few tens of megabytes.
   [[nodiscard]] std::uint64_t parts() const;
 
   using Visit = std::function<Result<void>(std::size_t file, const StateEntry& entry)>;

@@ -1,5 +1,5 @@
-#pragma once
 // The two ways in which states are merged: into fewer that stand for the same, and into one for each group.
+#pragma once
 
 #include <map>
 #include <string>
@@ -27,7 +27,7 @@ struct Collapse {
   std::function<bool(const StateEntry&)> keeps;
   Frontiers frontiers;  // To store with them.
   std::function<bool()> goes_on;
-  bool has_oldest = false;  // No older segment is left, so that a group is gone need not be said any more.
+  bool has_oldest = false;  // No older segment is left, so the entries of groups that are gone can be dropped.
 };
 
 // Writes a segment, unless nothing is kept. A lookup always gets one.

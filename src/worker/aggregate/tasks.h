@@ -1,5 +1,5 @@
-#pragma once
 // The stages of an aggregate after its load. Each ends early, with a failure, once `goes_on` says so.
+#pragma once
 
 #include <functional>
 

@@ -1,4 +1,4 @@
-// The `change set` stage.
+// The `change set` stage: writes the difference between two states of a table, or unites several change sets.
 #include "worker/changes/change_set_task.h"
 
 #include <arrow/record_batch.h>

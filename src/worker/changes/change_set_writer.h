@@ -33,7 +33,7 @@ class ChangeSetFile {
   std::unique_ptr<table::ParquetWriter> file_;
 };
 
-// It is told first of the rows that went, and then of those that came. A key with both was updated.
+// Call went() for all rows that left the table, and only then came() for the new ones. A key with both was updated.
 class ChangeSetWriter {
  public:
   // `table` must outlive it.

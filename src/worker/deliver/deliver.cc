@@ -1,7 +1,7 @@
-// The `writing` stage.
+// The `writing` stage: gives one commit's changes to an outside target.
+#include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
 
-#include <arrow/array/array_binary.h>
 #include "base/text.h"
 #include "codec/arrow/arrow_schema.h"
 #include "connectors/flow/change_column.h"
@@ -31,7 +31,7 @@ Result<void> read_removed(const KeyFile& removed, const std::vector<const Field*
   return keys.empty() ? Result<void>() : flush();
 }
 
-// Visits either its deletes or its other rows, with those columns.
+// Visits either the deletes of the request's change set or its other rows, with those columns.
 Result<void> read_change_set(const DeliverRequest& request, storage::Store& store, const Schema& columns, bool deletes,
                              const connectors::Changes::Visit& visit) {
   table::FileScan scan{store, columns, /*falls_back_to_names=*/true};
@@ -76,7 +76,7 @@ Result<DeliverResult> run_delivery(const DeliverRequest& request, storage::Store
   connectors::Changes changes{request.flow_id, request.rows.to.commit, request.rows.united, !request.key.empty()};
   std::vector<const Field*> key;
   for (const std::string& name : request.key) {
-    // One that the table lacks has only ever been null.
+    // A key column that the table lacks has only ever been null.
     if (key.emplace_back(find_field(request.rows.united, name)) != nullptr) {
       changes.key.push_back(*key.back());
     } else if (!find_path(request.rows.united, name).empty()) {

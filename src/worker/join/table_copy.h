@@ -17,7 +17,8 @@ Result<CopyResult> run_copy(const CopyRequest& request, storage::Store& store, c
 // The arguments must outlive it. The store is not used before there are rows.
 std::unique_ptr<Matcher> make_copy_matcher(const ViewedJoin& join, const LedgerFiles& ledger, storage::Store& store);
 
-// Before a record's identity, it says that the record must be made again when the match of that key changes.
+// The start of a ledger key that ends with a record's identity. Such an entry says that the record must be made again
+// when the match of `key` changes.
 std::string matched_prefix(const ViewedJoin& join, std::string_view key);
 
 }  // namespace freshet::worker

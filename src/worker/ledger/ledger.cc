@@ -61,7 +61,7 @@ Result<std::unique_ptr<SortedRun>> Ledger::open_run(const std::string& name) {
   return SortedRun::open(store_, local_path_of(name));
 }
 
-// The next try makes new copies.
+// Damage in a local copy of a remote run is a passing failure: the copies are deleted, and the next try makes new ones.
 template <class T>
 Result<T> Ledger::without_damaged_copies(Result<T> read) {
   if (read || !is_damage(read.error()) || !is_remote(side_folder_)) return read;
@@ -154,7 +154,7 @@ Result<void> Ledger::write_held() {
   std::int64_t entries = 0;
   const auto write = [&](const RunEntry& entry) -> Result<bool> {
     if (++entries % kEntriesBetweenHeartbeats == 0 && !goes_on_()) return cancelled();
-    // That a key was erased need only be said while an older run may have it.
+    // The entry of an erased key is kept only while an older run may have that key.
     if (entry.value || first > 0) TRY(writer.add(entry));
     return true;
   };

@@ -1,4 +1,4 @@
-// The `erasure` stage.
+// The `erasure` stage: writes data files and deleted keys again, without the values that `freshet erase` was given.
 #include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
 

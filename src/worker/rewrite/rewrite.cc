@@ -1,3 +1,4 @@
+// Writes data files again, for compaction, retention, a rewind, a column's new type or rows that another engine added.
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>

@@ -1,5 +1,6 @@
 // The first stage of a database's family: puts the changes that were captured into the log.
 #include <algorithm>
+
 #include "model/schema/family_log.h"
 #include "worker/route/log_writer.h"
 #include "worker/task.h"

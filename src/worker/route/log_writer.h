@@ -30,7 +30,7 @@ class LogWriter {
   struct Chunk {
     explicit Chunk(const Field& type) : rows(type, "") {}
     codec::ColumnBuilder rows;
-    int form = -1;  // The number of its last row's.
+    int form = -1;  // The form_number_ of its last row.
     Bytes size = 0;
   };
 
