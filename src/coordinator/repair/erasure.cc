@@ -71,7 +71,8 @@ Result<void> pass_deletes_on(const FlowWork& work, const MainTable& table, Batch
   TRY_ASSIGN(const ChangeSetResult changed, write_difference(work, batch.layout, stamp, before, after));
   if (has_readers) batch.changes = with_change_set(work, table, changed.set);
   if (!work.flow.target || !changed.set) return {};
-  batch.undelivered = table.undelivered_with({.commit = stamp.commit, .since = stamp.time, .changes = changed.set->name});
+  batch.undelivered =
+      table.undelivered_with({.commit = stamp.commit, .since = stamp.time, .changes = changed.set->name});
   return {};
 }
 
