@@ -19,7 +19,7 @@ namespace freshet::table {
 Result<iceberg::TableChange> plan_expiry(const iceberg::TableMetadata& table, const Maintenance& policy, Time now,
                                          const std::string& needed_key);
 
-// Whether enough has gathered to be worth a look at all of the table's manifests.
+// Whether `expiry` forgets enough to be worth a look at all of the table's manifests.
 bool is_expiry_due(const iceberg::TableMetadata& table, const iceberg::TableChange& expiry, const Maintenance& policy);
 
 // Deletes what `before` needed and `after` does not. A query may still be reading the rows, so their files wait until
@@ -29,6 +29,7 @@ Result<std::int64_t> delete_expired_files(storage::Store& store, const iceberg::
 // The data and delete files that `before` needed and `after` does not, wherever they lie.
 Result<std::vector<std::string>> expired_row_files(storage::Store& store, const iceberg::TableMetadata& before,
                                                    const iceberg::TableMetadata& after);
+// Deletes the files whose grace has ended by `now`, and their lists. Returns how many files were listed.
 Result<std::int64_t> delete_waiting_files(storage::Store& store, const iceberg::TableMetadata& table, Time now);
 
 // The files in the table's own folders that nothing names, and that were last written before `older_than`.
