@@ -40,8 +40,7 @@ auto ChunkPlanner::ask(const auto& question) {
     return question(*shared_->session);
   }();
   if (!answer) shared_->session.reset();
-  if (!answer && answer.error().fault == Fault::outcome_unknown) answer.error().fault = Fault::transient;
-  return answer;
+  return unknown_as_transient(std::move(answer));
 }
 
 Result<void> ChunkPlanner::await_writers(const std::string& at, Clock& clock, const std::stop_token& stop) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hindrance.h"
 #include "codec/replication/logged_value.h"
 #include "connectors/database/source_table.h"
 #include "connectors/database/types.h"
@@ -121,5 +122,17 @@ class DatabaseKind {
   // Whether a snapshot showed a transaction's changes.
   [[nodiscard]] virtual bool saw(const std::string& snapshot, std::string_view transaction) const = 0;
 };
+
+// Reading from a database can always be repeated, so a lost answer is only a reason to try again.
+template <class T>
+Result<T> unknown_as_transient(Result<T> result) {
+  if (!result && result.error().fault == Fault::outcome_unknown) result.error().fault = Fault::transient;
+  return result;
+}
+
+// The failure of a family that cannot go on from its position in the database's log.
+inline std::unexpected<Error> log_has_gap(std::string_view why, std::string_view family) {
+  return must_reset("{}. The tables stay as they are; `freshet reset {} --yes` copies them again", why, family);
+}
 
 }  // namespace freshet::connectors

@@ -94,14 +94,14 @@ class FamilySource final : public Source {
 
   Result<void> or_disconnect(Result<void> done) {
     if (!done) disconnect();
-    if (!done && done.error().fault == Fault::outcome_unknown) done.error().fault = Fault::transient;
-    return done;
+    return unknown_as_transient(std::move(done));
   }
 
   Result<void> look_from(const std::optional<LogPosition>& stored, const std::string& side_folder) {
     if (!open_ || !stored || stored != advanced_) {
       disconnect();
-      TRY_ASSIGN(auto tables, stored&& use_ != SourceUse::inspect ? load_tables(*stored) : std::vector<SourceTable>{});
+      const bool needs_tables = stored && use_ != SourceUse::inspect;
+      TRY_ASSIGN(auto tables, needs_tables ? load_tables(*stored) : std::vector<SourceTable>{});
       open_.emplace(*this, stored ? *stored : names_at_source(lake_, flow_), std::move(tables), side_folder);
       advanced_ = stored;
     }
@@ -185,32 +185,6 @@ class FamilySource final : public Source {
   std::vector<Error> notices_;
 };
 
-// Gives the records of a CapturedRange as they are.
-class CapturedReader final : public Reader {
- public:
-  explicit CapturedReader(const ReadJob& job)
-      : range_(range_as<CapturedRange>(job.ranges.front())),
-        spool_(job.lake, range_.pieces),
-        entries_{range_.members, range_.tables} {}
-
-  Result<const RawBatch*> next() override {
-    TRY(spool_.next(entries_.member_of_record, batch_.records));
-    // Even without records, the descriptions may be new.
-    const bool is_first = std::exchange(batch_.entries, &entries_) == nullptr;
-    return is_first || !batch_.records.empty() ? &batch_ : nullptr;
-  }
-
-  Result<Origin> origin(std::size_t record) override {
-    return Origin{.file = range_.members[entries_.member_of_record[record]]};
-  }
-
- private:
-  CapturedRange range_;
-  SpoolReader spool_;
-  LogEntries entries_;
-  RawBatch batch_;
-};
-
 }  // namespace
 
 // PostgreSQL allows a slot's name 63 lower-case letters, digits and underscores. Those of a log that exists stay.
@@ -233,7 +207,5 @@ LogPosition names_at_source(const lake::Lake& lake, const Flow& family) {
 std::unique_ptr<Source> make_family_source(const DatabaseKind& kind, const SourceSetup& setup) {
   return std::make_unique<FamilySource>(kind, setup);
 }
-
-std::unique_ptr<Reader> open_captured_reader(const ReadJob& job) { return std::make_unique<CapturedReader>(job); }
 
 }  // namespace freshet::connectors

@@ -24,11 +24,7 @@ class RowsReader final : public Reader {
   RowsReader(const DatabaseKind& kind, const ReadJob& job)
       : kind_(kind), job_(job), ranges_(ranges_as<RowsRange>(job.ranges)) {}
 
-  Result<const RawBatch*> next() override {
-    auto batch = read_batch();
-    if (!batch && batch.error().fault == Fault::outcome_unknown) batch.error().fault = Fault::transient;
-    return batch;
-  }
+  Result<const RawBatch*> next() override { return unknown_as_transient(read_batch()); }
 
   Result<Origin> origin(std::size_t record) override {
     return Origin{

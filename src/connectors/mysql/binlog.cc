@@ -39,8 +39,7 @@ constexpr std::array kNeededSettings{
     Setting{"binlog_row_value_options", "", "run SET PERSIST binlog_row_value_options = ''"},
     Setting{"gtid_mode", "ON",
             "run SET PERSIST enforce_gtid_consistency = ON; SET PERSIST gtid_mode = OFF_PERMISSIVE; SET PERSIST "
-            "gtid_mode = "
-            "ON_PERMISSIVE; SET PERSIST gtid_mode = ON"},
+            "gtid_mode = ON_PERMISSIVE; SET PERSIST gtid_mode = ON"},
 };
 
 // COM_BINLOG_DUMP_GTID: the server sends all that is not in the set.
@@ -75,8 +74,7 @@ class Binlog final : public DatabaseLog {
     TRY_ASSIGN(const GtidSet purged, GtidSet::parse(rows.at(0).at(1)));
     TRY_ASSIGN(const GtidSet read, GtidSet::parse(from->at));
     if (executed.contains(read) && read.contains(purged)) return read.contains(executed) ? Pending{0, 0} : Pending{};
-    return must_reset(
-        "{}. The tables stay as they are; `freshet reset {} --yes` copies them again",
+    return log_has_gap(
         executed.contains(read)
             ? "MySQL has purged a part of its binlog that the lake lacks; see `binlog_expire_logs_seconds`"
             : "the server lacks transactions that the lake has, so it is another one, or was restored",

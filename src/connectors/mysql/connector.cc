@@ -6,6 +6,7 @@
 #include "connectors/connection.h"
 #include "connectors/database/connector.h"
 #include "connectors/mysql/source.h"
+#include "connectors/mysql/transactions.h"
 #include "connectors/mysql/types.h"
 #include "net/http.h"
 #include "net/mysql.h"

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "codec/replication/gtid_set.h"
 #include "connectors/mysql/catalog.h"
 #include "connectors/mysql/source.h"
 

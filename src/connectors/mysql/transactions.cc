@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "codec/replication/wire_reader.h"
-#include "connectors/mysql/source.h"
 #include "connectors/mysql/statements.h"
 
 namespace freshet::connectors::mysql {
@@ -13,13 +12,13 @@ namespace {
 constexpr const char* kXaReason =
     "an XA transaction may have changed it, whose rows are logged before its outcome is known";
 
-}  // namespace
-
 std::string transaction_of(const codec::binlog::Gtid& gtid) {
   std::string transaction = gtid.server;
   codec::append_big_endian(transaction, gtid.number, 8);
   return transaction;
 }
+
+}  // namespace
 
 codec::binlog::Gtid gtid_of(std::string_view transaction) {
   codec::WireReader in(transaction);

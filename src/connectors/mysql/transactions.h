@@ -5,12 +5,16 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "codec/replication/binlog.h"
 #include "connectors/database/database.h"
 
 namespace freshet::connectors::mysql {
+
+// The GTID of a transaction that Transactions gave to ChangeSink::begin.
+codec::binlog::Gtid gtid_of(std::string_view transaction);
 
 // Whatever the binlog does not spell out row by row makes the member copy its table again.
 class Transactions final : public codec::binlog::Listener {

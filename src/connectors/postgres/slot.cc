@@ -94,7 +94,7 @@ class Slot final : public DatabaseLog {
       return invalid("PostgreSQL cannot be followed yet: {}", join(missing, ". Also, "));
     if (!from) return Pending{};
     const Lsn at = parse_lsn(from->at);
-    if (const std::string gap = why_not_continued(at); !gap.empty()) return with_reset(invalid("{}", gap).error());
+    if (const std::string gap = why_not_continued(at); !gap.empty()) return log_has_gap(gap, family_);
     return Pending{.bytes = static_cast<Bytes>(server_.wal_end - at),
                    .retained_wal = static_cast<Bytes>(server_.wal_end - server_.slot_start),
                    .wal_holder = server_.oldest_writer};
@@ -144,7 +144,8 @@ class Slot final : public DatabaseLog {
     if (stream_ && stream_->is_closed()) stream_.reset();
     if (!stream_) {
       auto opened = ReplicationStream::open(url_, position, stop);
-      if (!opened) return needs_a_change(opened.error()) ? with_reset(opened.error()) : std::unexpected(opened.error());
+      if (!opened && needs_a_change(opened.error())) return log_has_gap(opened.error().message, family_);
+      if (!opened) return std::unexpected(opened.error());
       stream_ = *std::move(opened);
     }
     return stream_->read(position, parse_lsn(end), sink, stop);
@@ -200,11 +201,6 @@ class Slot final : public DatabaseLog {
           "the slot '{}' is at {}, ahead of the lake's {}, so something else has read it, or the lake was restored",
           names_.slot, format_lsn(server_.slot_confirmed), format_lsn(at));
     return "";
-  }
-
-  [[nodiscard]] std::unexpected<Error> with_reset(const Error& gap) const {
-    return must_reset("{}. The tables stay as they are; `freshet reset {} --yes` copies them again", gap.message,
-                      family_);
   }
 
   // A table that is being indexed or vacuumed must not hold up the others.
