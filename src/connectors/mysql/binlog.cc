@@ -109,7 +109,7 @@ class Binlog final : public DatabaseLog {
     if (!dump_) TRY(begin_dump(position));
     TRY_ASSIGN(const GtidSet wanted, GtidSet::parse(end));
     transactions_->give_to(sink);
-    while (transactions_->is_in_one() || (!sink.is_full() && !transactions_->read().contains(wanted))) {
+    while (transactions_->is_in_transaction() || (!sink.is_full() && !transactions_->read().contains(wanted))) {
       if (stop.stop_requested()) return cancelled();
       TRY_ASSIGN(const std::string_view event, dump_->next_event());
       if (const auto taken = decoder_->take(event); !taken) {

@@ -86,21 +86,26 @@ std::string lake_type(const std::string& type, bool is_unsigned, int precision, 
   return kTypes.contains(type) ? kTypes.at(type) : "binary";
 }
 
+// `row` is one of kColumnsSql.
 void add_column(const std::vector<std::string>& row, const std::string& user, SourceTable& table) {
   const auto number = [&](std::size_t at) { return parse_number<int>(row[at]).value_or(0); };
+  const std::string& name = row[2];
   const std::string& type = row[3];
-  const auto encoding = encoding_of(row[5]);
+  const std::string& character_set = row[5];
+  const std::string& privileges = row[10];
+  const auto encoding = encoding_of(character_set);
   table.columns.push_back(
-      {.name = row[2],
+      {.name = name,
        .type = lake_type(type, row[4].contains(" unsigned"), number(6), number(7)),
        .spelling = {.padded_to = type == "binary" ? number(8) : 0, .encoding = encoding.value_or("")},
-       .logged_as = row[2],
-       .identity = type + " " + row[5],
+       .logged_as = name,
+       .identity = type + " " + character_set,
        .fills_old_rows = row[9] == "1"});
   if (!encoding)
     table.problem =
-        text("Freshet does not know {}, the character set of its column '{}'; convert that to utf8mb4", row[5], row[2]);
-  if (!row[10].contains("select"))
+        text("Freshet does not know {}, the character set of its column '{}'; convert that to utf8mb4",
+             character_set, name);
+  if (!privileges.contains("select"))
     table.problem = text("the user may not read it; run GRANT SELECT ON {} TO {}", quoted_name(table), user);
 }
 

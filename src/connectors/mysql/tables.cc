@@ -49,6 +49,12 @@ std::string bound_of(const SourceColumn& column, const std::string& value) {
   return type == "date" || type == "datetime" || type == "timestamp" ? net::mysql_string(value) : "";
 }
 
+// As the server estimates them.
+struct TableSizes {
+  Bytes whole = 0;
+  Bytes average_row = 0;
+};
+
 class MysqlTables final : public TableSession {
  public:
   MysqlTables(std::string url, std::unique_ptr<net::MysqlSession> session, DatabaseOptions options)
@@ -64,10 +70,10 @@ class MysqlTables final : public TableSession {
 
   Result<std::vector<CopyPart>> parts_of(const SourceTable& table) override {
     TRY_ASSIGN(const auto sizes, sizes_of(table));
-    return std::vector<CopyPart>{{quoted_name(table), "", sizes.first}};
+    return std::vector<CopyPart>{{quoted_name(table), "", sizes.whole}};
   }
 
-  // A chunk has its end, and not its beginning.
+  // A chunk includes the rows at its end bound, and excludes those at its beginning.
   Result<std::string> end_of_chunk(const SourceTable& table, const CopyPart& part, const std::string& begin,
                                    Bytes size) override {
     constexpr Bytes kLeastRowSize = 64;
@@ -77,7 +83,7 @@ class MysqlTables final : public TableSession {
     TRY_ASSIGN(const net::MysqlRows rows,
                session_->run(text("SELECT {0} FROM {1} FORCE INDEX (PRIMARY) WHERE {2} ORDER BY {0} LIMIT 1 OFFSET {3}",
                                   name, part.name, begin.empty() ? "true" : name + " > " + begin,
-                                  size / std::max(sizes.second, kLeastRowSize))));
+                                  size / std::max(sizes.average_row, kLeastRowSize))));
     return rows.empty() ? "" : bound_of(column, rows[0][0]);
   }
 
@@ -132,14 +138,13 @@ class MysqlTables final : public TableSession {
     return codec::binlog::GtidSet::parse(rows.at(0).at(0)).transform(&codec::binlog::GtidSet::spelled);
   }
 
-  // Of the table and of its average row, as the server estimates them.
-  Result<std::pair<Bytes, Bytes>> sizes_of(const SourceTable& table) {
+  Result<TableSizes> sizes_of(const SourceTable& table) {
     TRY_ASSIGN(const net::MysqlRows rows,
                session_->run(text("SELECT data_length, avg_row_length FROM information_schema.tables WHERE "
                                   "table_schema = {} AND table_name = {}",
                                   net::mysql_string(table.schema), net::mysql_string(table.table))));
     if (rows.empty()) return fail(Fault::transient, "{} has gone from the database", table.name());
-    return std::pair(parse_number<Bytes>(rows[0][0]).value_or(0), parse_number<Bytes>(rows[0][1]).value_or(0));
+    return TableSizes{parse_number<Bytes>(rows[0][0]).value_or(0), parse_number<Bytes>(rows[0][1]).value_or(0)};
   }
 
   // MySQL does not say which transactions a snapshot shows. So the table's writers are held off while it is taken, by a

@@ -26,7 +26,7 @@ class Transactions final : public codec::binlog::Listener {
   // For the events that follow.
   void give_to(ChangeSink& sink) { sink_ = &sink; }
   [[nodiscard]] const codec::binlog::GtidSet& read() const { return read_; }
-  [[nodiscard]] bool is_in_one() const { return open_.has_value(); }
+  [[nodiscard]] bool is_in_transaction() const { return open_.has_value(); }
 
   void begin(const codec::binlog::Gtid& gtid, std::int64_t commit_micros) override;
   void commit() override;

@@ -54,30 +54,30 @@ struct Facts {
   bool is_partitioned = false;
   std::string replica_identity;
   bool is_logged = false;
-  std::vector<std::string> key_numbers;
+  std::vector<std::string> key_numbers;  // The `attnum` of each column of the key.
   bool has_primary_key = false;
   bool is_readable = false;
   bool hides_rows = false;
-  std::string other_owner;
+  std::string other_owner;  // The owner, if the user lacks that role's rights.
   std::string membership;  // Its row in pg_publication_rel.
   bool is_filtered = false;
   std::vector<std::string> unlogged_columns;
-  std::string odd_partition;
-  bool has_filled_partition = false;
+  std::string odd_partition;          // A partition whose changes cannot be followed.
+  bool has_filled_partition = false;  // In some partition, old rows have the default of a column that was added later.
 };
 
 Facts facts_of(const std::vector<std::string>& row) {
-  return {{.schema = row[1], .table = row[2], .log_id = row[0], .storage = row[4]},
-          row[3] == "t",
-          row[5],
-          row[6] == "t",
-          row[7].empty() ? std::vector<std::string>{} : split(row[7], ' '),
-          row[8] == "t",
-          row[9] == "t",
-          row[10] == "t",
-          row[11],
-          row[12],
-          row[13] == "t"};
+  return {.table = {.schema = row[1], .table = row[2], .log_id = row[0], .storage = row[4]},
+          .is_partitioned = row[3] == "t",
+          .replica_identity = row[5],
+          .is_logged = row[6] == "t",
+          .key_numbers = words_of(row[7]),
+          .has_primary_key = row[8] == "t",
+          .is_readable = row[9] == "t",
+          .hides_rows = row[10] == "t",
+          .other_owner = row[11],
+          .membership = row[12],
+          .is_filtered = row[13] == "t"};
 }
 
 class CatalogReader {

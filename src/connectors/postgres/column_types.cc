@@ -41,10 +41,6 @@ std::string scalar_type(const std::string& oid, int modifier) {
   return kTypes.contains(oid) ? kTypes.at(oid) : "string";
 }
 
-std::vector<std::string> words_of(const std::string& list) {
-  return list.empty() ? std::vector<std::string>{} : split(list, ' ');
-}
-
 }  // namespace
 
 Result<ColumnTypes> ColumnTypes::load(net::PostgresSession& session, const std::vector<std::string>& oids) {

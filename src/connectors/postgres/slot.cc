@@ -61,23 +61,23 @@ struct Server {
 Result<Server> read_server(net::PostgresSession& session, const LogPosition& names) {
   TRY_ASSIGN(const auto row,
              select_one(session, text(kServerSql, sql_string(names.slot), sql_string(names.publication))));
-  return Server{parse_number<int>(row[0]).value_or(0),
-                row[1],
-                row[2] == "t",
-                row[3],
-                row[4],
-                row[5] == "t",
-                row[6] == "t",
-                row[7] == "t",
-                row[8] == "t",
-                row[9] == "t",
-                parse_lsn(row[10]),
-                row[11] == "t",
-                parse_lsn(row[12]),
-                parse_lsn(row[13]),
-                row[14] == "t",
-                row[15] == "t",
-                row[16]};
+  return Server{.version = parse_number<int>(row[0]).value_or(0),
+                .wal_level = row[1],
+                .is_standby = row[2] == "t",
+                .user = row[3],
+                .database = row[4],
+                .may_replicate = row[5] == "t",
+                .has_publication = row[6] == "t",
+                .may_publish = row[7] == "t",
+                .has_room_for_slot = row[8] == "t",
+                .has_senders = row[9] == "t",
+                .wal_end = parse_lsn(row[10]),
+                .is_slot_usable = row[11] == "t",
+                .slot_start = parse_lsn(row[12]),
+                .slot_confirmed = parse_lsn(row[13]),
+                .has_slot = row[14] == "t",
+                .is_slot_lost = row[15] == "t",
+                .oldest_writer = row[16]};
 }
 
 class Slot final : public DatabaseLog {

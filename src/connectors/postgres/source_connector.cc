@@ -40,8 +40,7 @@ class PostgresSourceConnector final : public DatabaseConnector {
     if (!flow.family) return "";
     return text(
         "while the family does not run, PostgreSQL keeps all WAL for the slot '{0}', until its disk is full. To end "
-        "that, run "
-        "`freshet drop-slot {1} --yes` while freshet.yaml has the family, or else SELECT "
+        "that, run `freshet drop-slot {1} --yes` while freshet.yaml has the family, or else SELECT "
         "pg_drop_replication_slot('{0}')",
         names_at_source(lake, flow).slot, flow.name);
   }

@@ -48,6 +48,10 @@ Result<std::vector<std::string>> select_one(net::PostgresSession& session, const
   return std::move(rows.front());
 }
 
+std::vector<std::string> words_of(const std::string& list) {
+  return list.empty() ? std::vector<std::string>{} : split(list, ' ');
+}
+
 Lsn parse_lsn(std::string_view written) {
   const std::size_t slash = written.find('/');
   return (from_hexadecimal(written.substr(0, slash)) << 32) + from_hexadecimal(written.substr(slash + 1));

@@ -25,6 +25,8 @@ using Rows = std::vector<std::vector<std::string>>;
 Result<Rows> select(net::PostgresSession& session, const std::string& sql);
 // For a query that always gives one row.
 Result<std::vector<std::string>> select_one(net::PostgresSession& session, const std::string& sql);
+// Splits a value that lists words with a space between them.
+std::vector<std::string> words_of(const std::string& list);
 
 // "16/B374D848".
 Lsn parse_lsn(std::string_view written);
@@ -32,7 +34,7 @@ std::string format_lsn(Lsn lsn);
 
 std::string quoted_name(const SourceTable& table);
 
-// For Begin's two fields. See DatabaseKind::saw.
+// Names a transaction by the commit's LSN and the xid in its Begin message, for snapshot_saw().
 std::string transaction_id(Lsn commit, std::uint32_t xid);
 // SQL for a snapshot, with a place in the WAL beyond which it has seen no commit.
 constexpr std::string_view kSnapshotSql = "pg_current_snapshot()::text || ':' || pg_current_wal_insert_lsn()::text";

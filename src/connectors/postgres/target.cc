@@ -17,7 +17,6 @@
 namespace freshet::connectors {
 namespace {
 
-constexpr std::size_t kLongestName = 63;
 // Every table has these, and no other column can have their names.
 constexpr std::array<std::string_view, 6> kSystemColumns{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
 // A pooler such as PgBouncer gives the session to others after each transaction, so no setting may outlast one.
@@ -47,7 +46,7 @@ std::string postgres_type(const Field& field) {
   std::unreachable();
 }
 
-// A column that the flow has widened since it made it.
+// Whether the flow has widened the column since it made the target's column of this `type`.
 bool is_too_narrow(const std::string& type, const Field& field) {
   const bool has_fractions = field.kind == Kind::float64 || field.kind == Kind::decimal;
   return (type == "integer" && (has_fractions || field.kind == Kind::int64)) || (type == "bigint" && has_fractions) ||
@@ -63,18 +62,18 @@ class Delivery {
         warnings_(warnings),
         schema_(target.schema.empty() ? "" : sql_name(target.schema) + "."),
         table_(schema_ + sql_name(target.table)),
-        ledger_(schema_ + "_freshet_deliveries"),
+        deliveries_(schema_ + kDeliveriesTable),
         entry_(text("{}, {}", sql_string(changes.flow_id), sql_string(target.table))) {}
 
   Result<void> run() {
     TRY(session_.run(kBeginDelivery));
-    TRY(make_ledger());
+    TRY(make_deliveries_table());
     // This locks the entry, so of two deliveries of one commit the second finds the first's.
     TRY_ASSIGN(
         const auto claimed,
         session_.run(text("INSERT INTO {0} AS own VALUES ({1}, {2}, now()) ON CONFLICT (flow_id, target) DO UPDATE "
                           "SET last_commit = {2}, delivered_at = now() WHERE own.last_commit < {2}",
-                          ledger_, entry_, changes_.commit)));
+                          deliveries_, entry_, changes_.commit)));
     if (claimed.changed == 0) return session_.run("ROLLBACK").transform([](const auto& /*rows*/) {});
     TRY(fit_table());
     if (changes_.is_keyed) TRY(give_replica_identity());
@@ -85,9 +84,9 @@ class Delivery {
   }
 
  private:
-  // Two sessions that both find it missing would collide, IF NOT EXISTS or no.
-  Result<void> make_ledger() {
-    TRY_ASSIGN(const auto found, session_.run(text("SELECT to_regclass({})", sql_string(ledger_))));
+  // Two sessions that both find the table missing would collide even with IF NOT EXISTS, so they take a lock first.
+  Result<void> make_deliveries_table() {
+    TRY_ASSIGN(const auto found, session_.run(text("SELECT to_regclass({})", sql_string(deliveries_))));
     if (found.rows.at(0).at(0)) return {};
     const std::string space = schema_.substr(0, schema_.size() - 1);
     TRY_ASSIGN(const auto known,
@@ -97,7 +96,7 @@ class Delivery {
     TRY(
         session_.run(text("CREATE TABLE IF NOT EXISTS {} (flow_id text, target text, last_commit bigint NOT NULL, "
                           "delivered_at timestamptz NOT NULL, PRIMARY KEY (flow_id, target)); COMMIT; {}",
-                          ledger_, kBeginDelivery)));
+                          deliveries_, kBeginDelivery)));
     return {};
   }
 
@@ -116,8 +115,8 @@ class Delivery {
                                  sql_string(table_))));
     std::vector<std::string> changes;
     for (const Field& field : changes_.columns) {
-      if (field.name.size() > kLongestName)
-        return invalid("PostgreSQL would cut the name '{}' to {} bytes; `rename` it", field.name, kLongestName);
+      if (field.name.size() > kLongestPostgresName)
+        return invalid("PostgreSQL would cut the name '{}' to {} bytes; `rename` it", field.name, kLongestPostgresName);
       const std::string wanted = column_name(field.name);
       const auto column = std::ranges::find_if(known.rows, [&](const auto& row) { return same_name(*row[0], wanted); });
       const std::string& name = names_[field.name] = sql_name(column != known.rows.end() ? *(*column)[0] : wanted);
@@ -149,7 +148,7 @@ class Delivery {
     return {};
   }
 
-  // It needs no constraint on the table, and leaves other columns of an updated row as they are.
+  // Unlike ON CONFLICT, this needs no constraint on the table. It leaves other columns of an updated row as they are.
   Result<void> upsert() {
     const std::string all = each(changes_.columns, "{0}", ", ");
     for (const char* stage : {"gone", "new"})
@@ -165,7 +164,7 @@ class Delivery {
       return changes_.key.empty() ? "true" : each(changes_.key, pattern, separator);
     };
     TRY(apply("NOT (" + on_keys("s.{0} IS NULL", " OR ") + ")", on_keys("t.{0} = s.{0}", " AND ")));
-    // Apart, as this comparison can use no index.
+    // Rows with a null in their key are applied separately, because their comparison can use no index.
     if (!has_null_keys && !changes_.key.empty()) return {};
     return apply("(" + on_keys("s.{0} IS NULL", " OR ") + ")", text("({}) AND {}", on_keys("t.{0} IS NULL", " OR "),
                                                                     on_keys("ARRAY[t.{0}] = ARRAY[s.{0}]", " AND ")));
@@ -181,6 +180,7 @@ class Delivery {
     return {};
   }
 
+  // Formats `pattern` with the quoted name of each column, and joins the results.
   [[nodiscard]] std::string each(const Schema& columns, std::string_view pattern, std::string_view separator) const {
     std::vector<std::string> parts;
     parts.reserve(columns.size());
@@ -271,8 +271,8 @@ class Delivery {
   std::set<std::string>& warnings_;
   std::string schema_;
   std::string table_;
-  std::string ledger_;
-  std::string entry_;
+  std::string deliveries_;
+  std::string entry_;  // The key of this flow's row in the table of deliveries, as SQL.
   bool is_new_ = false;                       // This delivery has made the table.
   std::map<std::string, std::string> names_;  // Of our columns, as the table spells them, quoted.
 };

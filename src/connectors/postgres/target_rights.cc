@@ -25,7 +25,7 @@ class PrivilegeCheck {
       for (const std::string& privilege : privileges) TRY(need(privilege, "TABLE", table, table));
       return {};
     };
-    TRY(on_table("_freshet_deliveries", {"SELECT", "INSERT", "UPDATE"}));
+    TRY(on_table(kDeliveriesTable, {"SELECT", "INSERT", "UPDATE"}));
     return is_keyed ? on_table(target.table, {"SELECT", "INSERT", "UPDATE", "DELETE"})
                     : on_table(target.table, {"INSERT"});
   }

@@ -1,7 +1,6 @@
-#include "connectors/postgres/connector.h"
-
 #include "base/text.h"
 #include "connectors/options.h"
+#include "connectors/postgres/connector.h"
 #include "connectors/postgres/target.h"
 #include "connectors/postgres/target_rights.h"
 
@@ -10,7 +9,7 @@ namespace {
 
 Result<PostgresTarget> parse_postgres_table(const std::string& written) {
   const std::vector<std::string> parts = split(written, '.');
-  if (parts.size() > 2 || parts.front().empty() || parts.back().empty() || parts.back().size() > 63)
+  if (parts.size() > 2 || parts.front().empty() || parts.back().empty() || parts.back().size() > kLongestPostgresName)
     return invalid("write PostgreSQL's table as NAME or SCHEMA.NAME, each of at most 63 bytes");
   return PostgresTarget{parts.size() == 2 ? parts.front() : "", parts.back()};
 }
