@@ -86,6 +86,15 @@ class Reader {
   [[nodiscard]] virtual std::vector<RangeOutcome> outcomes() const { return {}; }
 };
 
+// For Reader::outcomes, from a connector's own type of outcome.
+template <class T>
+std::vector<RangeOutcome> outcomes_from(const std::vector<T>& own) {
+  std::vector<RangeOutcome> all;
+  all.reserve(own.size());
+  for (const T& outcome : own) all.push_back({ConnectorPart::of(outcome)});
+  return all;
+}
+
 // What a worker gives a connector to read. All that it refers to outlives the reader.
 struct ReadJob {
   const ReadSettings& source;

@@ -83,7 +83,10 @@ class Source {
 
   // What was left out of the backlog, and why. A transient fault is a warning; any other fails the sync, once
   // the rest is committed.
-  [[nodiscard]] virtual const std::vector<Error>& notices() const = 0;
+  [[nodiscard]] virtual const std::vector<Error>& notices() const {
+    static const std::vector<Error> kNone;
+    return kNone;
+  }
   // The files among those, with records that should have been read.
   [[nodiscard]] virtual std::vector<HeldInput> held() const { return {}; }
 };

@@ -37,7 +37,6 @@ class OneCopySource final : public Source {
   [[nodiscard]] bool has_work() const override { return !is_done_; }
   [[nodiscard]] Bytes backlog_size(Bytes /*record_size*/) const override { return spool_->size(); }
   Result<Pending> pending(Bytes /*record_size*/) override { return Pending{}; }
-  [[nodiscard]] const std::vector<Error>& notices() const override { return notices_; }
 
   Result<Plan> plan(const PlanLimits& limits) override {
     codec::avro::Writer record;
@@ -76,7 +75,6 @@ class OneCopySource final : public Source {
   std::optional<Spool> spool_;
   bool is_read_ = false;
   bool is_done_ = false;
-  std::vector<Error> notices_;
 };
 
 }  // namespace

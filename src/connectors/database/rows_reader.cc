@@ -31,12 +31,7 @@ class RowsReader final : public Reader {
         .file = name_, .line = given_ + static_cast<std::int64_t>(record) + 1, .stream_micros = stream_micros_};
   }
 
-  [[nodiscard]] std::vector<RangeOutcome> outcomes() const override {
-    std::vector<RangeOutcome> all;
-    all.reserve(outcomes_.size());
-    for (const RowsOutcome& outcome : outcomes_) all.push_back({ConnectorPart::of(outcome)});
-    return all;
-  }
+  [[nodiscard]] std::vector<RangeOutcome> outcomes() const override { return outcomes_from(outcomes_); }
 
  private:
   [[nodiscard]] const RowsRange& range() const { return ranges_[outcomes_.size() - 1]; }

@@ -19,8 +19,8 @@
 namespace freshet::connectors {
 namespace {
 
-// About what Parquet and Zstandard make of source data.
-constexpr Bytes kPacking = 4;
+// About how many times smaller source data becomes in Parquet with Zstandard.
+constexpr Bytes kCompressionRatio = 4;
 
 // A file that may hold unread rows, with the bounds of its `_commit` and `_time`.
 struct Candidate {
@@ -31,7 +31,7 @@ struct Candidate {
   bool is_change_set = false;
   bool is_of_log = false;  // It is hardly compressed, and can be read only from its start.
 
-  [[nodiscard]] Bytes size() const { return file.data.size * (is_of_log ? 1 : kPacking); }
+  [[nodiscard]] Bytes size() const { return file.data.size * (is_of_log ? 1 : kCompressionRatio); }
 };
 
 // Rows are chosen by their own columns, so it does not matter which files they have been compacted into. The
@@ -60,9 +60,7 @@ class InputSource final : public Source {
     must_store_ = false;
     if (stored && stored->inputs.size() != inputs_.size()) return inputs_changed(*stored);
     for (const FlowInput& input : inputs_) {
-      TRY_ASSIGN(lake::FlowTable table,
-                 within(text("the input '{}'", input.flow), lake::load_flow_table(lake_, input.table)));
-      TRY(within(text("the input '{}'", input.flow), lake::check_own_columns(table, input.flow)));
+      TRY_ASSIGN(lake::FlowTable table, load_input(lake_, input));
       TRY_ASSIGN(position_.inputs.emplace_back(), resume(input, table, stored));
       if (input.route) {
         TRY(find_log_files(input, table));
@@ -83,8 +81,6 @@ class InputSource final : public Source {
   [[nodiscard]] bool has_work() const override {
     return must_store_ || std::ranges::any_of(candidates_, [&](const Candidate& each) { return is_due(each); });
   }
-
-  [[nodiscard]] const std::vector<Error>& notices() const override { return notices_; }
 
   [[nodiscard]] Bytes backlog_size(Bytes /*record_size*/) const override {
     Bytes size = 0;
@@ -111,32 +107,16 @@ class InputSource final : public Source {
     choose_end(limits.max_size);
     std::vector<const Candidate*> chosen;
     Plan plan{.through = planned_.through};
-    std::int64_t rows = 0;
     for (const Candidate& each : candidates_) {
       if (each.least.time > planned_.through || each.least.commit > planned_.inputs[each.input].commit) continue;
       chosen.push_back(&each);
       plan.first_slice = std::min(plan.first_slice.value_or(Time::max()), each.least.time);
       plan.changed_at = std::max(plan.changed_at.value_or(Time()), std::min(each.greatest.time, planned_.through));
       plan.size += each.size();
-      rows += each.file.data.records;
     }
     std::ranges::stable_sort(chosen, {},
                              [](const Candidate* each) { return std::pair(each->input, each->least.commit); });
-    const int count = limits.shards_for(plan.size);
-    const std::int64_t share = (rows + count - 1) / count;
-    std::int64_t dealt = 0;
-    std::vector<std::vector<TableRange>> shards;
-    for (const Candidate* each : chosen) {
-      for (std::int64_t begin = 0; begin < each->file.data.records;) {
-        if (dealt >= share * std::ssize(shards)) shards.emplace_back();
-        const std::int64_t rest = each->file.data.records - begin;
-        const std::int64_t size = each->is_of_log ? rest : std::min(rest, share - (dealt % share));
-        range_in(shards.back(), *each).pieces.push_back({each->file, begin, begin + size});
-        begin += size;
-        dealt += size;
-      }
-    }
-    for (std::vector<TableRange>& shard : shards) {
+    for (std::vector<TableRange>& shard : deal_to_shards(chosen, limits.shards_for(plan.size))) {
       plan.shards.emplace_back();
       for (TableRange& range : shard) plan.shards.back().emplace_back(ConnectorPart::of(std::move(range)));
     }
@@ -313,7 +293,7 @@ class InputSource final : public Source {
     return each.least.time <= std::max(limit_, position_.through) && (has_new_commits || limit_ > position_.through);
   }
 
-  // As many slices as fit. One that is too large alone is cut between its input's commits.
+  // Sets `planned_` to take as many slices as fit. One that is too large alone is cut between its input's commits.
   void choose_end(Bytes max_size) {
     planned_ = position_;
     Bytes size = 0;
@@ -336,6 +316,28 @@ class InputSource final : public Source {
     }
   }
 
+  // Gives each of `count` shards about the same number of rows. A log's file is never cut.
+  [[nodiscard]] std::vector<std::vector<TableRange>> deal_to_shards(const std::vector<const Candidate*>& chosen,
+                                                                    int count) const {
+    std::int64_t rows = 0;
+    for (const Candidate* each : chosen) rows += each->file.data.records;
+    const std::int64_t share = (rows + count - 1) / count;
+    std::int64_t dealt = 0;
+    std::vector<std::vector<TableRange>> shards;
+    for (const Candidate* each : chosen) {
+      for (std::int64_t begin = 0; begin < each->file.data.records;) {
+        if (dealt >= share * std::ssize(shards)) shards.emplace_back();
+        const std::int64_t rest = each->file.data.records - begin;
+        const std::int64_t size = each->is_of_log ? rest : std::min(rest, share - (dealt % share));
+        range_in(shards.back(), *each).pieces.push_back({each->file, begin, begin + size});
+        begin += size;
+        dealt += size;
+      }
+    }
+    return shards;
+  }
+
+  // The range of `shard` that the file belongs in, which is added unless it is the last one already.
   TableRange& range_in(std::vector<TableRange>& shard, const Candidate& each) const {
     const FlowInput& input = inputs_[each.input];
     if (!shard.empty() && shard.back().table == input.table && shard.back().has_change_sets == each.is_change_set)
@@ -359,7 +361,7 @@ class InputSource final : public Source {
   std::vector<FlowInput> inputs_;
   bool keeps_slices_whole_;
   bool takes_one_slice_;
-  bool can_be_rewound_;        // The copy of a join cannot.
+  bool can_be_rewound_;        // False for the source that fills a join's copy of another table.
   std::string change_column_;  // See TableRange.
   Time limit_ = Time::max();
   std::vector<Table> tables_;
@@ -369,7 +371,6 @@ class InputSource final : public Source {
   FlowPosition planned_;
   // The position must be stored even if nothing is read: it has passed a rewind, or records that a log has dropped.
   bool must_store_ = false;
-  std::vector<Error> notices_;
 };
 
 }  // namespace

@@ -43,12 +43,7 @@ class TableReader final : public Reader {
                   .stream_micros = times_[record]};
   }
 
-  [[nodiscard]] std::vector<RangeOutcome> outcomes() const override {
-    std::vector<RangeOutcome> all;
-    all.reserve(outcomes_.size());
-    for (const TableOutcome& outcome : outcomes_) all.push_back({ConnectorPart::of(outcome)});
-    return all;
-  }
+  [[nodiscard]] std::vector<RangeOutcome> outcomes() const override { return outcomes_from(outcomes_); }
 
  private:
   // Rows that follow each other in `rows_`, and make one batch.

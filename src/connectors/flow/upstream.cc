@@ -32,6 +32,13 @@ Result<void> view_table_with_key(const lake::Lake& lake, ViewedJoin& each) {
 
 }  // namespace
 
+Result<lake::FlowTable> load_input(const lake::Lake& lake, const FlowInput& input) {
+  const std::string name = text("the input '{}'", input.flow);
+  TRY_ASSIGN(lake::FlowTable table, within(name, lake::load_flow_table(lake, input.table)));
+  TRY(within(name, lake::check_own_columns(table, input.flow)));
+  return table;
+}
+
 Schema visible_columns(const lake::FlowTable& input) {
   const bool has_row_column =
       input.checkpoint.merge.key == std::vector{std::string(kRowColumn)} && !input.checkpoint.ledger.definition.empty();

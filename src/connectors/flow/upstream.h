@@ -27,6 +27,8 @@ bool has_unread(const Checkpoint& input, const TableName& table, const Position&
 // The commit of the input up to which a reader at this position needs no change set any more.
 std::int64_t changes_read(const TableName& input, std::int64_t generation, const Position& position);
 
+// Loads an input's table, and fails if that has lost `_commit` or `_time`.
+Result<lake::FlowTable> load_input(const lake::Lake& lake, const FlowInput& input);
 // An input's columns, without those that Freshet added.
 Schema visible_columns(const lake::FlowTable& input);
 // See TableRange::change_column.

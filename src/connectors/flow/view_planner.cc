@@ -57,11 +57,10 @@ class ViewSource final : public Source {
     size_ = 0;
     std::vector<lake::FlowTable> tables;
     for (const FlowInput& input : inputs_) {
-      const std::string name = text("the input '{}'", input.flow);
-      TRY_ASSIGN(tables.emplace_back(), within(name, lake::load_flow_table(lake_, input.table)));
-      TRY(within(name, lake::check_own_columns(tables.back(), input.flow)));
+      TRY_ASSIGN(tables.emplace_back(), load_input(lake_, input));
       if (!visible_columns(tables.back()).empty()) continue;
-      notices_.push_back({Fault::transient, name + " has had no row, so the view waits to learn its columns"});
+      notices_.push_back(
+          {Fault::transient, text("the input '{}' has had no row, so the view waits to learn its columns", input.flow)});
     }
     if (!notices_.empty()) return {};
     TRY_ASSIGN(const std::vector<InputState> states, consistent_states(tables));
