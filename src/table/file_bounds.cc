@@ -8,9 +8,12 @@
 #include <parquet/statistics.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <tuple>
+#include <utility>
 
 #include "storage/arrow_io.h"
 #include "table/iceberg/literal.h"

@@ -1,9 +1,6 @@
 // Bounds of files whose manifest has none. Spark writes bounds only for a table's first 100 columns, for example.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <utility>
 #include <vector>
 
 #include "model/schema/data_file.h"

@@ -2,7 +2,8 @@
 
 #include <functional>
 #include <memory>
-#include <set>
+#include <string>
+#include <vector>
 #include "model/schema/data_file.h"
 #include "model/schema/table_name.h"
 #include "storage/store.h"

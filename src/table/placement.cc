@@ -46,8 +46,7 @@ Result<void> check_placement(const std::string& lake, const TableName& name, con
                                         name.full(), table.location);
   return invalid(
       "the catalog has {} at {}, outside this project's lake, which is now {}. Set `lake.path` back to {}, or give the "
-      "new "
-      "lake a catalog or a namespace of its own; or, {}",
+      "new lake a catalog or a namespace of its own; or, {}",
       name.full(), table.location, lake, *former, remedy);
 }
 

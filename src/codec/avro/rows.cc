@@ -16,10 +16,10 @@ namespace freshet::codec::avro {
 namespace {
 
 // Reads one datum. Anything amiss fails the reader, after which all reads are empty and all loops end.
-class Datum {
+class DatumReader {
  public:
   // An array of nulls takes no bytes, so its length must be bounded by something else.
-  explicit Datum(std::string_view bytes) : in_(bytes), items_left_(std::ssize(bytes) + 10'000) {}
+  explicit DatumReader(std::string_view bytes) : in_(bytes), items_left_(std::ssize(bytes) + 10'000) {}
 
   [[nodiscard]] const Reader& reader() const { return in_; }
   [[nodiscard]] bool has_cut_nanoseconds() const { return has_cut_nanoseconds_; }
@@ -219,7 +219,7 @@ Result<void> DatumParser::append_first(std::string_view& data) {
 }
 
 Result<void> DatumParser::parse(std::string_view record, ColumnBuilder& row) {
-  Datum datum(record);
+  DatumReader datum(record);
   datum.read(schema_, row);
   const Reader& in = datum.reader();
   if (in.failed() || (rest_ == nullptr && !in.rest().empty()))

@@ -80,6 +80,10 @@ class Sources final : public pb::compiler::SourceTree {
   std::map<std::string, std::string> texts_;
 };
 
+std::unexpected<Error> no_such_message() {
+  return invalid("its header names a message type that its schema does not have");
+}
+
 struct Complaints final : pb::compiler::MultiFileErrorCollector {
   void RecordError(absl::string_view file, int /*line*/, int /*column*/, absl::string_view message) override {
     if (first.empty()) first = text("{}: {}", std::string_view(file), std::string_view(message));
@@ -153,7 +157,7 @@ Result<const pb::Descriptor*> Types::find(const std::vector<int>& indexes) const
   const pb::Descriptor* type = nullptr;
   for (const int index : indexes) {
     if (index < 0 || index >= (type == nullptr ? pool_->file->message_type_count() : type->nested_type_count())) {
-      return invalid("its header names a message type that its schema does not have");
+      return no_such_message();
     }
     type = type == nullptr ? pool_->file->message_type(index) : type->nested_type(index);
   }
@@ -168,7 +172,7 @@ Result<const pb::Descriptor*> Types::find_in_name_order(int index) const {
     for (int inner = 0; inner < all[outer]->nested_type_count(); ++inner) all.push_back(all[outer]->nested_type(inner));
   }
   if (index < 0 || index >= std::ssize(all))
-    return invalid("its header names a message type that its schema does not have");
+    return no_such_message();
   std::ranges::sort(all, {}, &pb::Descriptor::full_name);
   return all[index];
 }

@@ -263,8 +263,8 @@ void Decoder::take_table_map(WireReader& in) {
 
 Result<void> Decoder::take_rows(WireReader& in, bool has_before, bool has_after, bool is_partial) {
   const auto found = tables_.find(in.little_endian(6));
-  if (found == tables_.end() || found->second.second.columns.empty()) return malformed_event();
-  const Table& table = found->second.second;
+  if (found == tables_.end() || found->second.table.columns.empty()) return malformed_event();
+  const Table& table = found->second.table;
   TRY_ASSIGN(const bool is_wanted, listener_.wants(table));
   if (!is_wanted) return {};
   in.bytes(2);

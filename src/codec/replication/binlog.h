@@ -49,6 +49,11 @@ class Decoder {
   Result<void> take(std::string_view event);
 
  private:
+  struct MappedTable {
+    std::string described;  // The bytes that `table` was read from. They mostly repeat, and are then not read again.
+    Table table;
+  };
+
   Result<void> take_body(std::string_view header, std::string_view body, bool is_packed);
   Result<void> take_packed(WireReader& in);
   void take_gtid(WireReader& in);
@@ -60,8 +65,7 @@ class Decoder {
   Listener& listener_;
   bool has_checksums_ = false;
   bool is_in_transaction_ = false;  // Between BEGIN and its end.
-  // By the server's number for each, with the bytes that described it. Those mostly repeat.
-  std::map<std::uint64_t, std::pair<std::string, Table>> tables_;
+  std::map<std::uint64_t, MappedTable> tables_;  // By the server's number for each.
   LoggedRow before_;
   LoggedRow after_;
   std::string before_texts_;

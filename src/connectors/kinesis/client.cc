@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/ids.h"
+#include "base/json.h"
 #include "connectors/aws_clients.h"
 
 namespace freshet::connectors {
@@ -109,7 +110,7 @@ Result<void> ShardCursor::open(const std::stop_token& stop) {
                     {"StartingSequenceNumber", from_.sequence}});
   } else if (from_.time) {
     request.update({{"ShardIteratorType", "AT_TIMESTAMP"},
-                    {"Timestamp", std::chrono::duration<double>(from_.time->time_since_epoch()).count()}});
+                    {"Timestamp", in_seconds(from_.time->time_since_epoch())}});
   }
   TRY_ASSIGN(const json answer, client_.call("GetShardIterator", request, stop));
   iterator_ = text_or_none(answer, "ShardIterator");

@@ -4,6 +4,7 @@
 #include <zlib.h>
 #include <bit>
 #include "base/handle.h"
+#include "base/ids.h"
 #include "base/result.h"
 #include "table/iceberg/literal.h"
 

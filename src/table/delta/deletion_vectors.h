@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <string>
-#include "base/ids.h"
+#include <string_view>
+
 #include "table/deletes/row_set.h"
 
 namespace freshet::table::delta {

@@ -47,6 +47,10 @@ std::string Log::path_of(std::int64_t version, std::string_view ending) const {
 
 std::string Log::pointer_path() const { return text("{}{}", folder(), kLastCheckpoint); }
 
+Result<std::vector<storage::ObjectInfo>> Log::list_vectors() const {
+  return store_.list(text("{}/{}", location_, kVectorFolder), storage::list_all);
+}
+
 Result<Survey> Log::survey() const {
   TRY_ASSIGN(const auto objects, store_.list(folder(), storage::list_all));
   Survey survey{.checkpoint = newest(objects, kCheckpoint)};
@@ -86,7 +90,7 @@ Result<bool> Log::has_dangling_pointer(const Survey& survey) const {
 Result<bool> Log::lacks_vectors_of(const State& state) const {
   std::set<std::string> needed = vector_files(state);
   if (needed.empty()) return false;
-  TRY_ASSIGN(const auto vectors, store_.list(text("{}/{}", location_, kVectorFolder), storage::list_all));
+  TRY_ASSIGN(const auto vectors, list_vectors());
   for (const storage::ObjectInfo& object : vectors) needed.erase(storage::file_name(object.path));
   return !needed.empty();
 }
@@ -130,7 +134,7 @@ Result<void> Log::clean(Time since) const {
   store_.discard_all(past);
 
   // A later version names only the checkpoint's vectors, and those that were written after it.
-  TRY_ASSIGN(const auto vectors, store_.list(text("{}/{}", location_, kVectorFolder), storage::list_all));
+  TRY_ASSIGN(const auto vectors, list_vectors());
   TRY_ASSIGN(const State state, vectors.empty() ? State{} : read_checkpoint(store_, checkpoint));
   const std::set<std::string> needed = vector_files(state);
   std::vector<std::string> unused;

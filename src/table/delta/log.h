@@ -36,6 +36,7 @@ class Log {
   [[nodiscard]] Result<void> clean(Time since) const;
 
  private:
+  [[nodiscard]] Result<std::vector<storage::ObjectInfo>> list_vectors() const;
   [[nodiscard]] std::string pointer_path() const;
   [[nodiscard]] std::string path_of(std::int64_t version, std::string_view ending) const;
 

@@ -23,6 +23,11 @@ constexpr std::int64_t kCheckpointedFilesPerCommit = 100;
 
 using FilesByPath = std::map<std::string, LiveFile>;
 
+std::int64_t commits_between_checkpoints(std::int64_t files) {
+  const std::int64_t factor = 1 + (files / (kCommitsPerCheckpoint * kCheckpointedFilesPerCommit));
+  return kCommitsPerCheckpoint * static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(factor));
+}
+
 std::string fingerprint(const std::vector<DataFile>& deletes) {
   XXH64_hash_t sum = 0;
   for (const DataFile& file : deletes) sum += XXH64(file.path.data(), file.path.size(), 0);
@@ -67,7 +72,7 @@ class DeltaMirror final : public Mirror {
     FilesByPath wanted;
     std::vector<LiveFile> unfit;
     for (LiveFile& file : live.files) {
-      // Two readers cannot follow an absolute path.
+      // Some of Delta's readers cannot follow an absolute path.
       const auto path = path_within(job.table.location, file.data.path);
       TRY_ASSIGN(const bool passes, names_.passes(job.store, file.data));
       (path && passes ? wanted[*path] : unfit.emplace_back()) = std::move(file);
@@ -86,7 +91,7 @@ class DeltaMirror final : public Mirror {
       is_broken |= dangles;
       expected_ = survey;
     }
-    // Only some commits name the table, but each one of Freshet's says how far it is.
+    // Only some commits have the table's id, but each of Freshet's has Iceberg's sequence number.
     const Header& header = state_.header;
     const bool is_own = header.table_id.empty() ? survey.has_gaps && header.last_sequence_number >= 0
                                                 : header.table_id == job.table.uuid;
@@ -141,9 +146,7 @@ class DeltaMirror final : public Mirror {
     TRY(log.commit(++state_.version, actions));
     expected_.version = state_.version;
     for (const std::string& action : actions) TRY(state_.apply(action));
-    const auto tens = 1 + (std::ssize(state_.files) / (kCommitsPerCheckpoint * kCheckpointedFilesPerCommit));
-    const std::int64_t interval =
-        kCommitsPerCheckpoint * static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(tens));
+    const std::int64_t interval = commits_between_checkpoints(std::ssize(state_.files));
     return state_.version > 0 && state_.version % interval == 0 ? checkpoint(job, log, shown) : Result<void>();
   }
 

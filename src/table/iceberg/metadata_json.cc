@@ -26,6 +26,9 @@ constexpr std::array kRetentionMembers{std::pair("min-snapshots-to-keep", &Reten
                                        std::pair("max-snapshot-age-ms", &RetentionPolicy::max_snapshot_age_ms),
                                        std::pair("max-ref-age-ms", &RetentionPolicy::max_ref_age_ms)};
 
+// Bytes that are not UTF-8 become U+FFFD, where a plain dump() would throw.
+std::string dump_leniently(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
+
 json spec_fields(const PartitionSpec& spec) {
   json list = json::array();
   for (const PartitionField& field : spec.fields) {
@@ -260,14 +263,14 @@ std::vector<std::string> log_metadata_file(json& root, const TableMetadata& base
 
 TableMetadata blank_table(const std::string& location) {
   TableMetadata table{.uuid = random_uuid(), .location = location, .last_partition_id = kBeforeFirstPartitionId};
-  table.document = json{{"format-version", kFormatVersion},
-                        {"table-uuid", table.uuid},
-                        {"location", location},
-                        {"last-sequence-number", 0},
-                        {"last-updated-ms", 0},
-                        {"default-sort-order-id", 0},
-                        {"sort-orders", json::array({{{"order-id", 0}, {"fields", json::array()}}})}}
-                       .dump(-1, ' ', false, json::error_handler_t::replace);
+  const json root{{"format-version", kFormatVersion},
+                  {"table-uuid", table.uuid},
+                  {"location", location},
+                  {"last-sequence-number", 0},
+                  {"last-updated-ms", 0},
+                  {"default-sort-order-id", 0},
+                  {"sort-orders", json::array({{{"order-id", 0}, {"fields", json::array()}}})}};
+  table.document = dump_leniently(root);
   return table;
 }
 
@@ -336,7 +339,7 @@ AppliedChange apply_change(const TableMetadata& base, const TableChange& change)
   if (!change.expired.empty()) forget_snapshots(root, change.expired);
   set_tags(root, base, change);
   for (const auto& [key, value] : change.properties) root["properties"][key] = value;
-  applied.document = root.dump(-1, ' ', false, json::error_handler_t::replace);
+  applied.document = dump_leniently(root);
   return applied;
 }
 
@@ -354,8 +357,7 @@ std::string reference_json(const TableMetadata& base, const std::string& name, b
 std::string sort_order_json(const SortOrder& order) { return sort_order_object(order).dump(); }
 
 std::string snapshot_json(const Snapshot& snapshot) {
-  return snapshot_object(snapshot, snapshot.time.time_since_epoch().count())
-      .dump(-1, ' ', false, json::error_handler_t::replace);
+  return dump_leniently(snapshot_object(snapshot, snapshot.time.time_since_epoch().count()));
 }
 
 std::string spec_fields_json(const PartitionSpec& spec) { return spec_fields(spec).dump(); }
