@@ -23,11 +23,11 @@ struct SourceSetup {
   std::string flow;
   SourceUse use = SourceUse::inspect;
   bool keeps_slices_whole = false;  // The flow's result depends on a slice of stream time coming in one commit.
-  bool takes_one_slice = false;     // No commit may have two.
+  bool takes_one_slice = false;     // No commit may have two slices.
   std::string view;                 // The flow's SELECT over its whole inputs, if it has one.
   bool lists_members = false;       // The flow is a family's own. See member_listing.h.
   bool is_member = false;           // Its topic or folder may come and go, which is no failure.
-  const Flow* whole = nullptr;      // For what else a connector needs to know. Null when it is only to be reached.
+  const Flow* whole = nullptr;      // The whole definition. Null in reach() and for a join's source.
 };
 
 class SourceConnector : public config::SourceOptions {

@@ -29,7 +29,7 @@ class Unpacker final : public Reader {
       batch_ = *packed_;
       batch_.records.clear();
       batch_.tombstones.clear();
-      // Retried, it would be taken for one record.
+      // A refused message must not be retried: the retry would take it for one record, and not unpack it.
       for (QuarantinedRecord& refused : batch_.refused) refused.payload_is_whole = false;
     }
     for (Bytes size = 0; next_ < packed_->records.size() && size < kBatchSize; ++next_) {

@@ -60,7 +60,7 @@ struct RawBatch {
   std::int64_t skipped = 0;
   std::vector<std::int32_t> tombstones;  // The records that have a key but no value. They are empty.
   codec::RecordForm form;
-  Bytes size_of_rows = 0;  // Of those in `form`.
+  Bytes size_of_rows = 0;  // The size of the typed rows in `form`.
   std::set<std::string> warnings;
   std::optional<std::string_view> file;  // If all records are of one file. Asking for their origins would count lines.
   // The identities of earlier records that are gone. A batch that has some has no records. The identity of a record
@@ -117,7 +117,7 @@ std::unique_ptr<Reader> open_quarantine_reader(const ReadJob& job);
 // Gives the records within messages that are compressed, in another encoding, or envelopes.
 std::unique_ptr<Reader> unpack_messages(std::unique_ptr<Reader> messages, const ReadJob& job);
 
-// Of a message that cannot be unpacked. It is not one record, so it cannot be retried.
+// The quarantine rule for a message that cannot be unpacked. It is not one record, so it cannot be retried.
 constexpr const char* kPackingRule = "packing";
 
 QuarantinedRecord too_large(const Origin& origin, std::string_view payload, Bytes max_record_size);

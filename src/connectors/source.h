@@ -33,8 +33,8 @@ struct Plan {
   std::vector<std::vector<Range>> shards;
   Bytes size = 0;
   std::optional<Time> through;      // The stream time, if the source is other flows.
-  std::optional<Time> first_slice;  // And then the stream times of its oldest slice, and of its newest.
-  std::optional<Time> changed_at;
+  std::optional<Time> first_slice;  // For such a source, the stream time of the plan's oldest slice.
+  std::optional<Time> changed_at;   // For such a source, the stream time of the plan's newest slice.
   std::vector<std::string> replaced_files;  // All that was read of these before is gone.
 };
 
@@ -87,7 +87,7 @@ class Source {
     static const std::vector<Error> kNone;
     return kNone;
   }
-  // The files among those, with records that should have been read.
+  // The files that notices() names, and that have records which should have been read.
   [[nodiscard]] virtual std::vector<HeldInput> held() const { return {}; }
 };
 
@@ -112,7 +112,7 @@ Result<void> reach_source(const lake::Lake& lake, const Flow& flow);
 
 // What goes on growing at the source while the flow does not run, as a warning. Empty if there is no such thing.
 std::string warn_of_stopping(const lake::Lake& lake, const Flow& flow);
-// Gives that up, and says what was done.
+// Drops the flow's replication slot, which ends that growth. Returns a line for each thing that it dropped.
 Result<std::vector<std::string>> drop_slot(const lake::Lake& lake, const Flow& flow);
 
 enum class Rewind : std::uint8_t {
@@ -130,7 +130,7 @@ struct PositionSummary {
   int partitions = 0;                   // 0 if the position does not tell.
   std::optional<Time> stream_time;      // Through which other flows have been read.
   std::vector<std::string> side_files;  // The names of those that hold a part of the position.
-  bool is_copying = false;              // The table is not yet one that its database ever had.
+  bool is_copying = false;              // A database's table is being copied, so the rows are not yet consistent.
 };
 
 // An empty position, or one that this release cannot read, gives only words. Source::look reports the latter.

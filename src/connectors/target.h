@@ -1,6 +1,6 @@
+// Delivery to outside systems. Each delivery records its commit at the target, atomically with the rows, and skips a
+// commit that is already recorded there.
 #pragma once
-// Delivery to outside systems. Each records the commit at the target, atomically with its rows, and delivers none
-// that is already recorded there.
 
 #include <functional>
 #include <set>
@@ -13,7 +13,7 @@
 
 namespace freshet::connectors {
 
-// One commit's.
+// The rows that one commit has written and deleted.
 struct Changes {
   // Rows that are deleted have only the key's columns.
   using Visit = std::function<Result<void>(const codec::BatchPtr& rows, bool are_deleted)>;

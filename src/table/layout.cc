@@ -33,7 +33,7 @@ std::string new_delete_path(const std::string& location) {
 
 std::string inner_side_folder(const std::string& location) { return location + "/_freshet"; }
 
-// No namespace has a hyphen.
+// No namespace has a hyphen, so this folder cannot be a namespace's.
 std::string outer_side_folder(const std::string& lake, const TableName& name) {
   return table_location(lake + "/side-files", name);
 }

@@ -30,7 +30,7 @@ std::string side_folder_of(const iceberg::TableMetadata& table);
 std::string side_file_path(const std::string& side_folder, const std::string& name);
 
 std::string data_folder(const std::string& location);
-// Where other engines open it.
+// Where other engines open the mirror in that format.
 std::string mirror_location(const std::string& location, TableFormat format);
 std::string version_hint_path(const std::string& location);
 
@@ -42,7 +42,7 @@ constexpr std::string_view kMetadataEnding = ".metadata.json";
 // 12 for ".../00012-<uuid>.metadata.json".
 std::optional<std::int64_t> metadata_version(const std::string& path);
 
-// A commit stands without its hint, which the next one writes again.
+// A failure is ignored: a commit stands without its hint, and the next commit writes the hint again.
 void write_version_hint(storage::Store& store, const iceberg::TableMetadata& table);
 
 }  // namespace freshet::table

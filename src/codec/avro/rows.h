@@ -31,7 +31,7 @@ class DatumParser final : public RowParser {
   Node schema_;
   std::vector<std::string> warnings_;
   bool has_cut_nanoseconds_ = false;
-  std::string_view* rest_ = nullptr;  // Where what follows a datum goes, if anything may.
+  std::string_view* rest_ = nullptr;  // During append_first(), it is given the bytes after the datum. Otherwise null.
 };
 
 }  // namespace freshet::codec::avro

@@ -14,7 +14,7 @@ namespace {
 
 using nlohmann::json;
 
-// -1 for a number that can be no size, precision, scale or id, as it is negative, has a fraction or is too large.
+// Reads a size, precision, scale or id. Gives -1 if the number is negative, has a fraction or is too large.
 int count_of(const json& number) {
   const auto value = number.get<double>();
   return value >= 0 && value <= INT_MAX && value == std::trunc(value) ? static_cast<int>(value) : -1;

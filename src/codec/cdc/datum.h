@@ -28,7 +28,7 @@ struct Datum {
 Result<Datum> from_json(std::string_view json, std::string* schema = nullptr);
 Datum from_avro(const avro::Value& value);
 
-// Of one that came as JSON.
+// Only for a datum that from_json() made.
 std::string to_json(const Datum& datum);
 
 }  // namespace freshet::codec::cdc

@@ -14,7 +14,7 @@ std::string_view stem_of(std::string_view file) {
 
 bool is_full_load(std::string_view file) { return stem_of(file).starts_with("LOAD"); }
 
-// A space sorts before all that a name could go on with.
+// The space after the file's name sorts before any character that a longer name could have there.
 std::string dms_position(std::string_view file, std::int64_t line) {
   return is_full_load(file) ? "0" : text("1 {} {:012}", stem_of(file), line);
 }

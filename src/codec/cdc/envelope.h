@@ -9,7 +9,7 @@ struct Envelope {
   enum class Operation : std::uint8_t { write, read, remove, truncate, message };
 
   Operation operation = Operation::write;
-  std::string position;  // See position.h. Empty for a read that is at no place in it.
+  std::string position;  // See position.h. Empty for a snapshot's read that has no place in the log.
   Datum row;
   std::vector<std::string> unchanged;  // The columns that the database left out, which are null in `row`.
 };

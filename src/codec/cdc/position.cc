@@ -9,7 +9,8 @@
 namespace freshet::codec::cdc {
 namespace {
 
-// Before the time. It sorts after digits and before the other marks, and so keeps the order of positions without one.
+// Comes before the time in a position. It sorts after digits and before the other marks, so that adding a time does not
+// change the order of two positions.
 constexpr std::string_view kTimeMark = "/@";
 constexpr std::size_t kTimeDigits = 13;
 constexpr std::string_view kReadMark = "/read";

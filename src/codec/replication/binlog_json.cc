@@ -180,7 +180,7 @@ class JsonPrinter {
 
 }  // namespace
 
-// No bytes are what a NOT NULL column has in rows that are older than it.
+// A NOT NULL column has an empty value in the rows from before it was added. The server prints that as null.
 bool append_json(std::string_view binary, std::string& out) {
   if (binary.empty()) out += "null";
   return binary.empty() ||

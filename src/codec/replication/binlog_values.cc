@@ -76,7 +76,7 @@ void append_timestamp(const Column& column, WireReader& in, std::string& out) {
   append_clock(second / 3600 % 24, second / 60 % 60, second % 60, read_micros(column, in), column.size, out += ' ');
 }
 
-// With its fraction, it is one number whose highest bit is set unless it is negative.
+// A time and its fraction are stored as one number, whose highest bit is set unless the time is negative.
 void append_time(const Column& column, WireReader& in, std::string& out) {
   const unsigned fraction_bits = 8 * fraction_size(column);
   const std::int64_t stored =
@@ -104,7 +104,8 @@ void append_labels(const Column& column, WireReader& in, std::string& out) {
 
 }  // namespace
 
-// Nine digits take four bytes. A negative number has all its bits turned round, and then the first is turned round.
+// Nine digits take four bytes. A negative number has all its bits inverted. In every number, the first bit is then
+// inverted.
 void append_decimal(unsigned precision, unsigned scale, WireReader& in, std::string& out) {
   constexpr unsigned kGroup = 9;
   constexpr std::array<unsigned, kGroup + 1> kSizes{0, 1, 1, 2, 2, 3, 3, 4, 4, 4};

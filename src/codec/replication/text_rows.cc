@@ -116,7 +116,7 @@ bool TextRows::add_value(std::size_t index, ColumnBuilder& column, std::string_v
   }
 }
 
-// One that has a second dimension, or states its bounds because they do not start at 1, is no list.
+// An array cannot be a list if it has a second dimension, or states its bounds because they do not start at 1.
 bool TextRows::add_array(std::size_t index, ColumnBuilder& column, std::string_view written) {
   if (!written.starts_with('{') || written.starts_with("{{")) return false;
   ColumnBuilder& elements = column.children().front();

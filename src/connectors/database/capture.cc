@@ -195,7 +195,7 @@ Result<void> Capture::change(int place, const codec::LoggedRow* before, codec::L
   return add(place, Kinds::moved, *after);
 }
 
-// It has a time of its own, as a history must tell the transaction's rows before it from those after it.
+// A truncate gets a time of its own, so that a history can tell the transaction's earlier rows from its later ones.
 Result<void> Capture::truncate(int place) {
   ++setup_.position.micros;
   TRY(add(place, LogRecord::Kind::truncated, {}));
@@ -207,17 +207,17 @@ Result<void> Capture::add(int place, LogRecord::Kind kind, const codec::LoggedRo
   const Columns& columns = columns_[place];
   const bool keeps_only_key = kind == LogRecord::Kind::removed && !columns.key.empty();
   if (keeps_only_key) {
-    without_cut_.assign(columns.key.back() + 1, {});
-    for (const std::size_t at : columns.key) without_cut_[at] = row[at];
+    trimmed_row_.assign(columns.key.back() + 1, {});
+    for (const std::size_t at : columns.key) trimmed_row_[at] = row[at];
   } else if (!columns.cut.empty()) {
-    without_cut_ = row;
+    trimmed_row_ = row;
     for (const std::size_t at : columns.cut) {
-      if (at < row.size()) without_cut_[at] = {};
+      if (at < row.size()) trimmed_row_[at] = {};
     }
   }
   record_.clear();
   write_record({kind, setup_.position.sequence++, setup_.position.micros, transaction_},
-               keeps_only_key || !columns.cut.empty() ? without_cut_ : row, record_);
+               keeps_only_key || !columns.cut.empty() ? trimmed_row_ : row, record_);
   return setup_.spool.add(place, record_.written());
 }
 

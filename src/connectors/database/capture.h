@@ -36,7 +36,7 @@ class Capture final : public ChangeSink {
   void note_end_found() { found_after_end_.clear(); }
   // Whether some table can start only at a later end.
   [[nodiscard]] bool needs_later_end() const { return has_old_catalog_ || !found_after_end_.empty(); }
-  // The log has been read to that end.
+  // Call it once the log has been read to `end`. It starts the tables that were waiting for that.
   void start_tables(const LogEnd& end);
 
   [[nodiscard]] bool has_anything() const {
@@ -45,7 +45,7 @@ class Capture final : public ChangeSink {
   // All that was captured since the last clear().
   Result<CapturedRange> range();
   void clear();
-  // The tables that are left out or were copied again, and why. Those that the log gave cause for are said once.
+  // The tables that are left out or were copied again, and why. A warning from the log is given only once.
   std::vector<std::string> take_warnings();
 
   [[nodiscard]] const std::vector<SourceTable>& tables() const override { return tables_; }
@@ -73,7 +73,7 @@ class Capture final : public ChangeSink {
   Result<void> add(int place, LogRecord::Kind kind, const codec::LoggedRow& row);
 
   Setup setup_;
-  std::vector<SourceTable> tables_;  // One that has been in the log stays for good.
+  std::vector<SourceTable> tables_;  // A table that has been in the log keeps its place for good.
   std::vector<Columns> columns_;
   std::map<std::string, int> by_name_;
   std::map<std::string, int> by_log_id_;
@@ -81,14 +81,14 @@ class Capture final : public ChangeSink {
   std::int64_t revision_ = 0;
   bool has_old_catalog_ = true;
   bool has_new_descriptions_ = false;
-  std::set<int> to_mark_;
-  std::set<int> found_after_end_;
+  std::set<int> to_mark_;          // The tables whose members a LogRecord::Kind::mark must wake.
+  std::set<int> found_after_end_;  // The tables that were found to need a copy after the log's end was last found.
   std::vector<std::string> catalog_warnings_;
   std::set<std::string> log_warnings_;
 
   std::string transaction_;
   codec::avro::Writer record_;
-  codec::LoggedRow without_cut_;
+  codec::LoggedRow trimmed_row_;  // A row without its cut columns, or only its key.
 };
 
 }  // namespace freshet::connectors

@@ -17,7 +17,7 @@ struct SharedSession {
 
 namespace {
 
-// Of the database's own storage. A chunk's query holds a snapshot and a lock for as long as it takes.
+// In bytes of the database's own storage. A chunk's query holds a snapshot and a lock for as long as it takes.
 constexpr Bytes kLargestChunk = 64 * kMiB;
 constexpr std::chrono::seconds kLongestWaitForWriters{5};
 

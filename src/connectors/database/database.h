@@ -22,7 +22,7 @@ struct DatabaseCatalog {
   std::vector<std::string> warnings;
 };
 
-// Is given a database's changes, a whole transaction after another. A table is known by its place in tables().
+// Receives a database's changes, one whole transaction at a time. A table is known by its place in tables().
 class ChangeSink {
  public:
   virtual ~ChangeSink() = default;
@@ -58,17 +58,17 @@ class DatabaseLog {
   virtual Result<Pending> check(const std::optional<LogPosition>& from) = 0;
   // With `may_publish`, it first has the database log the tables that it can.
   virtual Result<DatabaseCatalog> describe(bool may_publish) = 0;
-  // Otherwise the catalog must be read at each sync.
+  // Whether the log shows changes to tables' definitions. If not, the catalog must be read at each sync.
   [[nodiscard]] virtual bool logs_definitions() const = 0;
   // Has the database keep its log from now on, and returns LogPosition::server.
   virtual Result<std::string> start(bool is_reset) = 0;
 
-  // All that is committed by now lies before it.
+  // The log's present end. All that is committed by now lies before it.
   virtual Result<LogEnd> find_end() = 0;
   // Reads until `position.at` has passed `end`, or the sink is full. Each call goes on where the last one stopped.
   virtual Result<void> read(LogPosition& position, const std::string& end, ChangeSink& sink,
                             const std::stop_token& stop) = 0;
-  // The lake has all up to there.
+  // Tells the database that the lake has all changes up to `at`.
   virtual void acknowledge(const std::string& /*at*/) {}
 };
 
@@ -94,7 +94,8 @@ class TableSession {
   // Nothing that a SELECT has seen so far lies beyond this place in the log.
   virtual Result<std::string> log_position() = 0;
 
-  // Takes one of so many turns, which all who copy from the database share, until the session ends.
+  // Takes one of `turns` locks in the database, and holds it until the session ends. That limits how many sessions copy
+  // at once. Returns false if all are taken.
   virtual Result<bool> take_turn(int turns) = 0;
   // Starts reading. For a whole table, it returns the snapshot. A column that is cut is null.
   virtual Result<std::string> begin_chunk(const SourceTable& table, const Chunk& chunk) = 0;
@@ -108,7 +109,7 @@ class TableSession {
   virtual Result<void> begin_frozen(const SourceTable& table) = 0;
 };
 
-// It has no state.
+// One kind of database, such as MySQL. The object has no state.
 class DatabaseKind {
  public:
   virtual ~DatabaseKind() = default;
@@ -117,7 +118,7 @@ class DatabaseKind {
   [[nodiscard]] virtual std::unique_ptr<DatabaseLog> open_log(const ReadSettings& source, const std::string& family,
                                                               const LogPosition& names) const = 0;
   [[nodiscard]] virtual Result<std::unique_ptr<TableSession>> open_session(const ReadSettings& source) const = 0;
-  // For two places in the log.
+  // Whether the place `at` in the log is the place `other`, or a later one.
   [[nodiscard]] virtual bool has_passed(const std::string& at, const std::string& other) const = 0;
   // Whether a snapshot showed a transaction's changes.
   [[nodiscard]] virtual bool saw(const std::string& snapshot, std::string_view transaction) const = 0;

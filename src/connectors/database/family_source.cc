@@ -76,7 +76,7 @@ class FamilySource final : public Source {
   void disconnect() override { open_.reset(); }
 
  private:
-  // What goes when the connection does.
+  // The state that is thrown away with the connection.
   struct Open {
     Open(FamilySource& source, LogPosition from, std::vector<SourceTable> tables, const std::string& side_folder)
         : position(std::move(from)),
@@ -187,7 +187,7 @@ class FamilySource final : public Source {
 
 }  // namespace
 
-// PostgreSQL allows a slot's name 63 lower-case letters, digits and underscores. Those of a log that exists stay.
+// PostgreSQL allows a slot's name 63 lower-case letters, digits and underscores. An existing log keeps its names.
 LogPosition names_at_source(const lake::Lake& lake, const Flow& family) {
   const auto options = family.source.options.as<DatabaseOptions>();
   std::string own = fold_case(family.name).substr(0, 40);

@@ -16,7 +16,7 @@
 namespace freshet::connectors {
 namespace {
 
-// Of a table that has gone, or is left out.
+// The version of a table that has gone, or is left out.
 constexpr std::int64_t kNoVersion = -1;
 
 // Why the rows of a new copy cannot go into the table that an earlier one has filled. Empty if they can. With
@@ -249,7 +249,7 @@ class MemberSource final : public Source {
         {Fault::transient, text("copying: {}% of {}", 100 * done / std::max<Bytes>(size, 1), format_size(size))});
   }
 
-  // Once so many of the files have been read.
+  // Whether the table is exact once the first `files_read` of the unread files have been read.
   [[nodiscard]] bool becomes_exact(std::ptrdiff_t files_read) const {
     const std::optional<TableCopy>& copy = position_.copy;
     return copy && copy->end && !copy->is_exact && copy->version == table_.version && copy->version != kNoVersion &&
@@ -294,7 +294,7 @@ class MemberSource final : public Source {
       planned_.through = std::max(planned_.through, written_at.time);
     }
     if (becomes_exact(planned_files_)) planned_.through = std::max(planned_.through, log_.time);
-    // Equal rows are counted one after another.
+    // A table without a key gets one shard, because its equal rows must be counted in order.
     const std::ptrdiff_t count =
         std::min<std::ptrdiff_t>(table_.key.empty() ? 1 : limits.shards_for(plan.size), planned_files_);
     for (std::ptrdiff_t shard = 0; shard < count; ++shard) {
@@ -322,8 +322,8 @@ class MemberSource final : public Source {
   SourceDefinition source_;
   SourceUse use_;
   bool takes_one_slice_;
-  bool has_own_state_;   // That no copy can bring back: a history, or what a target has been sent.
-  bool is_depended_on_;  // That, or other flows follow its changes.
+  bool has_own_state_;   // It has state that no copy can bring back: a history, or what a target has been sent.
+  bool is_depended_on_;  // It has such state, or other flows follow its changes.
   Time limit_ = Time::max();
 
   Log log_;

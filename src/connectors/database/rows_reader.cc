@@ -74,7 +74,7 @@ class RowsReader final : public Reader {
     return {};
   }
 
-  // It has not begun if all turns at the database are taken. The batch is then empty.
+  // If all turns at the database are taken, it waits a moment and leaves the range unbegun. The batch is then empty.
   Result<void> begin_range() {
     const RowsRange& next = ranges_[outcomes_.size()];
     std::string snapshot;

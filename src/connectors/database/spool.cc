@@ -33,11 +33,11 @@ void Spool::clear() {
   for (const SpoolPiece& piece : written_) paths.push_back(piece.path);
   if (!paths.empty()) store_.discard_all(paths);
   written_.clear();
-  std::exchange(held_, {}).clear();
+  std::exchange(held_, {}).clear();  // Unlike held_.clear(), this frees the memory.
   size_ = 0;
 }
 
-// Its name has no UUID, so that no cache keeps it.
+// The file's name has no UUID, so that no cache keeps it.
 Result<void> Spool::write_held() {
   const SpoolPiece& piece = written_.emplace_back(
       "", table::side_file_path(side_folder_, text("spool-{}", random_id())), codec::checksum(held_.written()));

@@ -49,7 +49,7 @@ Result<std::optional<LogPosition>> load_position(Position position, std::string_
 // A stretch of a table, which one short query reads.
 struct Chunk {
   std::string part;     // The table or partition, as SQL. Empty for the whole table, under one snapshot.
-  std::string storage;  // That the part had when the copy began.
+  std::string storage;  // The part's storage when the copy began.
   std::string begin;    // In the database's own terms. Empty for no bound.
   std::string end;
 };

@@ -14,7 +14,7 @@
 namespace freshet::connectors {
 
 struct InputPosition {
-  std::string id;  // Of the flow. Empty until that has made its table.
+  std::string id;  // The input flow's id. Empty until that flow has made its table.
   TableName table;
   std::int64_t generation = 0;
   std::int64_t commit = 0;
@@ -32,17 +32,17 @@ struct InputPosition {
 
 // How far the member of a database's family is with copying its table.
 struct TableCopy {
-  // Of the table's description, and where in the log the copy starts.
-  std::int64_t version = 0;
+  std::int64_t version = 0;  // The SourceTable::version that is being copied.
+  // The LogOrder at which the copy starts.
   std::int64_t start = 0;
   std::int64_t start_micros = 0;
   std::vector<std::pair<std::string, std::string>> columns;  // The names and types that the member has been given.
   std::vector<std::string> key;
   bool follows_another = false;  // The rows of an earlier copy must go at the end.
 
-  std::string storage;  // A digest of that of the table's parts.
+  std::string storage;  // A digest of the storage of the table's parts. See ChunkPlanner::survey.
   std::size_t part = 0;
-  std::string cursor;
+  std::string cursor;  // Where in that part the next chunk begins.
   Bytes done_in_part = 0;
 
   std::optional<std::string> end;  // Where the database's log was when the last chunk had been read.

@@ -59,8 +59,8 @@ class ViewSource final : public Source {
     for (const FlowInput& input : inputs_) {
       TRY_ASSIGN(tables.emplace_back(), load_input(lake_, input));
       if (!visible_columns(tables.back()).empty()) continue;
-      notices_.push_back(
-          {Fault::transient, text("the input '{}' has had no row, so the view waits to learn its columns", input.flow)});
+      notices_.push_back({Fault::transient,
+                          text("the input '{}' has had no row, so the view waits to learn its columns", input.flow)});
     }
     if (!notices_.empty()) return {};
     TRY_ASSIGN(const std::vector<InputState> states, consistent_states(tables));

@@ -42,7 +42,7 @@ class StreamSource final : public Source {
   [[nodiscard]] bool has_work() const override { return must_store_ || !ranges(1).empty(); }
   [[nodiscard]] const std::vector<Error>& notices() const override { return notices_; }
 
-  // Kinesis does not tell.
+  // Kinesis does not tell how many bytes are unread.
   [[nodiscard]] Bytes backlog_size(Bytes /*record_size*/) const override { return 0; }
 
   Result<Pending> pending(Bytes /*record_size*/) override {
@@ -104,7 +104,7 @@ class StreamSource final : public Source {
     if (must_store_) position_.start = options_.start.at == StreamStart::At::time ? options_.start.time : looked_at_;
     if (!stored) return {};
     if (stored->created_at != summary.created_at)
-      return lose("it was deleted and made again, so the checkpoint means nothing in it");
+      return report_data_loss("it was deleted and made again, so the checkpoint means nothing in it");
 
     position_.start = stored->start;
     for (auto [id, shard] : stored->shards) {
@@ -117,18 +117,18 @@ class StreamSource final : public Source {
         shard = since->second;
       const bool is_gone = find_shard(id) == nullptr;
       if (!shard.finished && (is_gone || (shard.read_until && shard.read_until < looked_at_ - summary.retention))) {
-        TRY(
-            lose(text("retention has passed the checkpoint: any records that {} got from {} to {} were deleted before "
-                      "they were read",
-                      id, format_time(shard.read_until.value_or(summary.created_at)),
-                      format_time(looked_at_ - summary.retention))));
+        TRY(report_data_loss(
+            text("retention has passed the checkpoint: any records that {} got from {} to {} were deleted before "
+                 "they were read",
+                 id, format_time(shard.read_until.value_or(summary.created_at)),
+                 format_time(looked_at_ - summary.retention))));
       }
       if (!is_gone) position_.shards[id] = shard;
     }
     return {};
   }
 
-  Result<void> lose(const std::string& what) {
+  Result<void> report_data_loss(const std::string& what) {
     const std::string report = text("the stream '{}': {}", options_.stream, what);
     if (options_.on_data_loss == OnDataLoss::fail)
       return invalid("{}; set `on_data_loss: skip` to go on with what is there", report);
@@ -156,8 +156,8 @@ class StreamSource final : public Source {
       TRY(run_together(ready.size(), [&](std::size_t index) -> Result<void> {
         TRY_ASSIGN(records[index], cursors[index].next(stop_));
         if (records[index] || !ready[index]->closed) return {};
-        TRY_ASSIGN(records[index],
-                   cursors[index].next(stop_));  // It may take a call more to be told that it is the end.
+        // Kinesis may take one more call to say that a closed shard has ended.
+        TRY_ASSIGN(records[index], cursors[index].next(stop_));
         return {};
       }));
       for (const auto& [shard, cursor, record] : std::views::zip(ready, cursors, records)) {

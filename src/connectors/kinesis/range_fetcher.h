@@ -22,9 +22,9 @@ class RangeFetcher {
 
   // Waits for the next page. It is empty at the end of the range.
   Result<Page> next_page();
-  // The destructor does this too, and then waits for a call that is under way.
+  // Asks the thread to stop. The destructor does this too, and then waits for a call that is under way.
   void stop() { thread_.request_stop(); }
-  // After the end.
+  // Valid only once next_page() has given the empty page.
   [[nodiscard]] const ShardOutcome& outcome() const { return outcome_; }
 
  private:

@@ -20,7 +20,7 @@ struct RecordsPage {
   bool is_behind = false;
 };
 
-// Of an answer to GetRecords. Every byte of a stream passes through here.
+// Parses an answer to GetRecords. Every byte of a stream passes through here, so it must be fast.
 Result<RecordsPage> parse_records_page(const std::string& answer);
 
 }  // namespace freshet::connectors

@@ -141,9 +141,9 @@ class Binlog final : public DatabaseLog {
       missing.push_back(
           text("the user may not read the binlog; run GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {}", user));
     if (!missing.empty()) return invalid("MySQL cannot be followed yet: {}", join(missing, ". Also, "));
-    const bool has_old_words = values["version"].starts_with("8.0.") || values["version"].starts_with("8.1.");
+    const bool has_old_syntax = values["version"].starts_with("8.0.") || values["version"].starts_with("8.1.");
     TRY_ASSIGN(const net::MysqlRows status,
-               session_->run(has_old_words ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS"));
+               session_->run(has_old_syntax ? "SHOW MASTER STATUS" : "SHOW BINARY LOG STATUS"));
     logged_ = status.at(0).at(2).empty() ? std::vector<std::string>{} : split(status[0][2], ',');
     ignored_ = split(status[0].at(3), ',');
     return {};

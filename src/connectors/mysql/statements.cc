@@ -16,7 +16,7 @@ bool is_in_word(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$' || (c & 0x80) != 0;
 }
 
-// A comment that starts with `!` or `+` is SQL to the server.
+// The size of the comment at the front of `rest`, or 0. One that starts with `/*!` is SQL to the server.
 std::size_t comment_size(std::string_view rest) {
   if (rest.starts_with("/*") && !rest.starts_with("/*!")) return std::min(rest.find("*/"), rest.size() - 2) + 2;
   return rest.starts_with("#") || rest.starts_with("-- ") ? std::min(rest.find('\n'), rest.size()) : 0;

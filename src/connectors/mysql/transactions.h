@@ -23,7 +23,7 @@ class Transactions final : public codec::binlog::Listener {
   Transactions(const DatabaseOptions& options, codec::binlog::GtidSet read)
       : options_(options), read_(std::move(read)) {}
 
-  // For the events that follow.
+  // Sets the sink for the events that follow.
   void give_to(ChangeSink& sink) { sink_ = &sink; }
   [[nodiscard]] const codec::binlog::GtidSet& read() const { return read_; }
   [[nodiscard]] bool is_in_transaction() const { return open_.has_value(); }
@@ -50,7 +50,7 @@ class Transactions final : public codec::binlog::Listener {
   int place_ = 0;  // Of the event at hand.
   std::vector<std::string> column_names_;
   std::optional<std::string> xid_;                 // Of the open transaction, if it is XA's first phase.
-  std::map<std::string, std::set<int>> prepared_;  // What each of those has touched.
+  std::map<std::string, std::set<int>> prepared_;  // By xid, the tables that each prepared transaction has touched.
 };
 
 }  // namespace freshet::connectors::mysql

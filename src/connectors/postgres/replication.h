@@ -60,7 +60,8 @@ class ReplicationStream {
 
   std::mutex mutex_;  // Lets one thread at a time use the connection. It guards all that follows.
   std::unique_ptr<net::PostgresSession> stream_;
-  // A server that shuts down closes this at once, and then waits until the stream has been read or closed.
+  // An idle connection. A server that shuts down closes it at once, and then waits until the stream has been read or
+  // closed.
   std::unique_ptr<net::PostgresSession> sentinel_;
   Lsn received_;
   Lsn kept_ = 0;  // The server takes 0 for no news.

@@ -11,7 +11,7 @@ namespace freshet::connectors::postgres {
 
 std::unique_ptr<DatabaseLog> open_slot(std::string url, DatabaseOptions options, std::string family,
                                        const LogPosition& names);
-// Says what it did.
+// Drops the slot, and the publication unless the user made it. Returns a line for each thing that it dropped.
 Result<std::vector<std::string>> drop_slot(const std::string& url, const DatabaseOptions& options,
                                            const LogPosition& names);
 

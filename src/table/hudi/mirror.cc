@@ -69,7 +69,8 @@ class HudiMirror final : public Mirror {
         next.replaced.insert(name->id);
     }
 
-    // What leaves goes with the first commit: while several catch up, a row may be missing but is never there twice.
+    // The first of these commits replaces all the files that leave. So between the commits a reader may miss a row, but
+    // never sees one twice.
     for (const auto& [instant, files] : added) {
       TRY(timeline_.complete(job.store, instant, next, files));
       next.replaced.clear();

@@ -15,7 +15,7 @@ namespace {
 
 using Status = ManifestEntry::Status;
 
-// Manifests of fewer files are merged once there are this many of one kind, so a commit's work stays level.
+// Manifests of fewer files are merged once there are this many of one kind, so a commit's work stays bounded.
 constexpr std::int64_t kFullManifestFiles = 1000;
 constexpr std::size_t kMostSmallManifests = 16;
 
@@ -122,7 +122,7 @@ class SnapshotWriter {
     return {};
   }
 
-  // Those that list a file to remove become one manifest, and all do if it `merges`. The others stay as they are.
+  // The manifests that list a file to remove become one, and with `merges` all do. The others stay as they are.
   Result<void> carry_over(const std::vector<ManifestFile>& manifests, bool merges) {
     merges |= plan_.renews_manifests;
     if (!merges && std::ssize(plan_.removed) == removed_.data_files + removed_.delete_files) {

@@ -34,7 +34,7 @@ struct SnapshotPlan {
   std::vector<std::string> sort_by;  // Without any, the table's order stays while it can.
   // The snapshot to go on from instead of the current one. One that is not in the table stands for none.
   std::optional<std::int64_t> parent;
-  // No manifest is taken over as it is. Those list removed files too, with the bounds of their values.
+  // Writes every manifest again. An inherited one may still list removed files, with the bounds of their values.
   bool renews_manifests = false;
 };
 

@@ -15,7 +15,8 @@ using Files = std::vector<const LiveFile*>;
 // Files are merged only with those within this factor of their size, so a row is written again a few times at most.
 constexpr Bytes kTierFactor = 8;
 constexpr int kTiers = 3;
-// To merge files any nearer the size would write a whole backfill again, for little gain.
+// A file is small if it is this many times below the wanted size. Merging larger ones would write a whole backfill
+// again, for little gain.
 constexpr Bytes kSmallFactor = 4;
 constexpr std::int64_t kMostDeletedPercent = 30;
 constexpr std::size_t kMostFilesInGroup = 1000;
@@ -54,7 +55,7 @@ class PartitionPlanner {
     return tier;
   }
 
-  // Even on its own.
+  // Whether the file is worth writing again even if there is no other to merge it with.
   [[nodiscard]] bool needs_rewrite(const LiveFile& file) const {
     const bool unsorted = policy_.sort_order_id != 0 && file.data.sort_order_id != policy_.sort_order_id;
     if (unsorted && (thorough_ || tier_of(file) == 0)) return true;

@@ -21,7 +21,7 @@ struct CompactionPolicy {
 // Groups of one partition each, those that remove the most files for their cost first.
 std::vector<FileGroup> plan_compaction(const std::vector<LiveFile>& files, const CompactionPolicy& policy);
 
-// Its bytes, and some more for opening it.
+// The file's size, plus an allowance for opening it.
 Bytes rewrite_cost(const DataFile& file);
 
 // Keeps the first groups, until `budget` is spent. Says whether it left any out.
@@ -29,7 +29,7 @@ bool limit_to(Bytes budget, std::vector<FileGroup>& groups);
 
 struct RetentionPlan {
   std::vector<DataFile> dropped;  // All of their rows are past the cutoff, and live.
-  std::vector<FileGroup> thinned;
+  std::vector<FileGroup> thinned;  // To be written again without the rows that are past the cutoff.
 };
 
 // A file that also has rows to keep is written again only once its oldest is `slack` past the cutoff.

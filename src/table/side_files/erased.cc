@@ -25,7 +25,7 @@ bool is_inside_word(std::string_view words, std::size_t at) {
   return at > 0 && at < words.size() && is_letter(words[at - 1]) && is_letter(words[at]);
 }
 
-// Both are in lower case.
+// Whether `before` ends with `name`, apart from quotes and separators. Both are in lower case.
 bool follows_name(std::string_view before, std::string_view name) {
   return before.substr(0, before.find_last_not_of(" \t\"\\:=") + 1).ends_with(name);
 }

@@ -28,7 +28,7 @@ class Erased {
   [[nodiscard]] Result<std::vector<bool>> find_in(const arrow::RecordBatch& rows) const;
   // For a record that may have no columns: whether a value stands in it as a word or words. A value of under six bytes
   // might be anything, so it must come right after its column's name. With `may_be_bare`, text that does not name the
-  // column, such as a line of CSV, is let off that.
+  // column, such as a line of CSV, need not meet that condition.
   [[nodiscard]] bool is_in_text(std::string_view words, bool may_be_bare = true) const;
 
  private:
