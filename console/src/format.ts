@@ -1,4 +1,6 @@
-// Numbers as people read them. One that is not known is a dash, never zero.
+// Numbers, times and names as text.
+
+/** Stands for a value that is not known, which is never shown as zero. */
 export const MISSING = "–";
 
 export type Format = (value: number | null | undefined) => string;
@@ -70,3 +72,8 @@ export const sentence = (text: string) => (FIRST_WORDS.test(text) ? capitalized(
 
 /** `low_cost` as "Low cost". */
 export const spoken = (name: string) => capitalized(name.replaceAll("_", " "));
+
+export const sqlQuoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
+
+/** `shop.events` as `"shop"."events"`. */
+export const sqlName = (table: string) => table.split(".").map(sqlQuoted).join(".");

@@ -14,9 +14,3 @@ export const sqlLink = (sql: string) => `/sql?${new URLSearchParams({ q: sql }).
 
 /** The router undoes decodeURI's escapes only. */
 export const fromLink = (part: string) => part.replace(/%(2[346BCF]|3[ABDF]|40)/gi, decodeURIComponent);
-
-export const sqlName = (table: string) =>
-  table
-    .split(".")
-    .map((part) => `"${part.replaceAll('"', '""')}"`)
-    .join(".");

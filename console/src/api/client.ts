@@ -69,3 +69,6 @@ export async function exactAnswer<T>(request: Promise<Reply<string>>): Promise<T
 
 /** The parameters of a route under /flows/{flow}. */
 export const ofFlow = (flow: string) => ({ params: { path: { flow } } });
+
+/** The route of a flow's YAML. The routes that try a draft of it are below it. */
+export const DEFINITION = "/api/v1/flows/{flow}/definition";

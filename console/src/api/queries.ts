@@ -21,7 +21,7 @@ export const useSession = () => useQuery({ queryKey: ["session"], queryFn: () =>
 
 export const useIsAdmin = () => useSession().data?.role === "admin";
 
-/** For an answer with a line for each flow, which is asked for less often in a large project. */
+/** Like useLive, for an answer with an entry for each flow. The longer the list is, the less often it is asked for. */
 export function useLiveList<T>(queryKey: unknown[], queryFn: () => Promise<T[]>) {
   return useQuery({ queryKey, queryFn, refetchInterval: ({ state }) => Math.max(2000, 2 * (state.data?.length ?? 0)) });
 }
@@ -33,5 +33,8 @@ export const useConnections = () =>
 
 export const useClusters = () =>
   useLive(["clusters"], async () => (await answer(api.GET("/api/v1/clusters"))).clusters);
+
+export const describeTable = (table: string) =>
+  answer(api.GET("/api/v1/tables/{table}", { params: { path: { table } } }));
 
 export const runSql = (sql: string) => answer(api.POST("/api/v1/query", { body: { sql } }));

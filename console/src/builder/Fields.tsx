@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
-import { api, exactAnswer, ofFlow, type Schemas } from "../api/client";
-import { DEFINITION } from "../editor/drafts";
+import { api, DEFINITION, exactAnswer, ofFlow, type Schemas } from "../api/client";
 import { counted, MISSING, percent } from "../format";
+import { toggled } from "../lists";
 import { Card, Empty, Loaded } from "../ui/layout";
 import { Table, type Column } from "../ui/Table";
 import { listOf, SCRATCH, scratchDraft, type Form } from "./form";
@@ -44,7 +44,7 @@ function Found({ form, found }: { form: Form; found: Inspection }) {
   const key = listOf(form.to.key);
   const partitioning = listOf(form.to.partition_by).join(", ");
   function toggle(name: string) {
-    const next = key.includes(name) ? key.filter((each) => each !== name) : [...key, name];
+    const next = toggled(key, name);
     form.set([["to", "key"], next.length > 0 ? next : undefined]);
   }
   const columns: Column<Field>[] = [

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { CornerLeftUp, Folder } from "lucide-react";
-import { answer, api, ofFlow } from "../api/client";
+import { answer, api, DEFINITION, ofFlow } from "../api/client";
 import { useConnections, useFlows } from "../api/queries";
-import { DEFINITION } from "../editor/drafts";
+import { toggled } from "../lists";
 import { AddConnection } from "../pages/AddConnection";
 import { Card, Loaded } from "../ui/layout";
 import { listOf, SCRATCH, scratchDraft, textOf, type Form } from "./form";
@@ -25,7 +25,7 @@ function Choices({ form, kind, names }: Props & { names: string[] }) {
   function toggle(name: string) {
     if (isFiles) choose(withSlash(path) + name);
     else if (!kind.isDatabase) choose(name);
-    else choose(chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name]);
+    else choose(toggled(chosen, name));
   }
   // What has been typed narrows a list that is too long to show.
   const shown =

@@ -1,14 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
-import { answer, api, ofFlow, type Flow } from "../api/client";
+import { answer, api, DEFINITION, ofFlow, type Flow } from "../api/client";
 import { queries } from "../api/queries";
 import { flowLink } from "../links";
 import { useAction } from "../ui/actions";
 import { FormDialog } from "../ui/Dialog";
 import { Empty, Loaded } from "../ui/layout";
 import { columnOption } from "./completion";
-import { DEFINITION, drafts } from "./drafts";
+import { drafts } from "./drafts";
 import { Editor } from "./Editor";
 import { Reference } from "./Reference";
 

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { Schemas } from "../api/client";
-import { REASON } from "../flow/Quarantine";
+import { REASON } from "../flow/columns";
 import { count } from "../format";
 import { Card } from "../ui/layout";
 import { Prose } from "../ui/Prose";

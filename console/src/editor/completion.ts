@@ -1,8 +1,18 @@
 // What the editors offer while one types.
 import type { Completion, CompletionContext, CompletionResult } from "@codemirror/autocomplete";
+import { sqlQuoted } from "../format";
 import { choicesOf, exampleOf, keysOf, sections } from "./options";
 
 export type Columns = () => Promise<Completion[]>;
+
+/** A list of completions stays valid while what has been typed matches this. */
+export const WORD = /^[\w.]*$/;
+
+/** The word before the cursor. Null if none has been begun, unless the user has asked with Ctrl+Space. */
+export function wordToComplete(context: CompletionContext) {
+  const word = context.matchBefore(/[\w.]*/);
+  return word && (word.text !== "" || context.explicit) ? word : null;
+}
 
 const indentOf = (line: string) => /^[\s-]*/.exec(line)?.[0].length ?? 0;
 
@@ -36,7 +46,7 @@ function keysWithin(line: string) {
   return { keys: open.flatMap((each) => each.key ?? []), isAtKey: key === undefined && !isList };
 }
 
-/** Passes over the names that users choose, such as a join's. */
+/** The option that `keys` lead to. Names that users choose, such as a join's, are skipped. */
 function optionAt(keys: string[]) {
   let option = sections.flows;
   const path: string[] = [];
@@ -50,8 +60,8 @@ function optionAt(keys: string[]) {
 }
 
 export async function completeFlow(context: CompletionContext, columns: Columns): Promise<CompletionResult | null> {
-  const word = context.matchBefore(/[\w.]*/);
-  if (!word || (word.text === "" && !context.explicit)) return null;
+  const word = wordToComplete(context);
+  if (!word) return null;
   const before = context.state.sliceDoc(0, word.from);
   const above = keysAbove(before);
   const within = above.isInText ? { keys: [], isAtKey: false } : keysWithin(before.slice(before.lastIndexOf("\n") + 1));
@@ -63,12 +73,12 @@ export async function completeFlow(context: CompletionContext, columns: Columns)
   }));
   const choices = choicesOf(option).map((label) => ({ label }));
   const options = keys.length > 0 ? keys : choices.length > 0 ? choices : path[0] === "from" ? [] : await columns();
-  return { from: word.from, options, validFor: /^[\w.]*$/ };
+  return { from: word.from, options, validFor: WORD };
 }
 
-/** As SQL must have it, if it is more than a plain name. */
+/** Offers a column. Its name is inserted in quotes where SQL needs them. */
 export const columnOption = ({ name, type }: { name: string; type: string | null }): Completion => ({
   label: name,
   detail: type ?? undefined,
-  apply: /^[a-z_][\w.]*$/i.test(name) ? name : `"${name.replaceAll('"', '""')}"`,
+  apply: /^[a-z_][\w.]*$/i.test(name) ? name : sqlQuoted(name),
 });

@@ -1,8 +1,6 @@
 import type { Schemas } from "../api/client";
 import { Kept } from "../ui/kept";
 
-export const DEFINITION = "/api/v1/flows/{flow}/definition";
-
 export type Draft = Schemas["Draft"];
 
 /**

@@ -1,38 +1,33 @@
 import { Ellipsis, Pause, Play, RefreshCw, RotateCcw } from "lucide-react";
 import { createElement } from "react";
-import { useSearchParams } from "wouter";
 import type { Flow } from "../api/client";
 import { capitalized } from "../format";
-import { ActionButton, AdminOnly, told } from "../ui/actions";
-import { COMMANDS, post } from "./commands";
+import { ActionButton, AdminOnly } from "../ui/actions";
+import { useAddressState } from "../ui/address";
+import { COMMANDS, countsText, post, resume, withWarnings } from "./commands";
 
 /** The open dialog is in the address, so that advice can link to it. */
 export function Controls({ flow }: { flow: Flow }) {
-  const [search, setSearch] = useSearchParams();
+  const [search, keep] = useAddressState();
   const asked = COMMANDS.get(search.get("do") ?? "");
-  function ask(command: string | null) {
-    const next = new URLSearchParams(search);
-    if (command) next.set("do", command);
-    else next.delete("do");
-    setSearch(next, { replace: true });
-  }
+  const ask = (command: string | null) => keep("do", [command]);
   const takesFiles = flow.kind === "source" && !flow.members;
   const further = ["rewind", ...(takesFiles ? ["backfill"] : []), ...(flow.members ? [] : ["erase"])];
   return (
     <AdminOnly>
       {flow.status === "paused" ? (
-        <ActionButton icon={Play} act={() => post(flow, "resume").then(() => `Resumed ${flow.name}.`)}>
+        <ActionButton icon={Play} act={() => resume(flow)}>
           Resume
         </ActionButton>
       ) : (
         <ActionButton
           icon={Pause}
-          act={() => post(flow, "pause").then(({ warnings }) => [`Paused ${flow.name}.`, ...warnings].join("\n"))}
+          act={() => post(flow, "pause").then((outcome) => withWarnings(`Paused ${flow.name}.`, outcome))}
         >
           Pause
         </ActionButton>
       )}
-      <ActionButton icon={RefreshCw} act={() => post(flow, "sync").then(told)}>
+      <ActionButton icon={RefreshCw} act={() => post(flow, "sync").then(countsText)}>
         Sync now
       </ActionButton>
       <button onClick={() => ask("reset")}>

@@ -3,45 +3,12 @@ import { Fragment } from "react";
 import { Link } from "wouter";
 import { answer, api, ofFlow, type Flow, type Schemas } from "../api/client";
 import { useIsAdmin, useLive } from "../api/queries";
-import { bytes, count, duration, sentence } from "../format";
+import { duration } from "../format";
 import { connectionLink, flowLink } from "../links";
 import { Marked, Prose } from "../ui/Prose";
 import { Notice, STATUSES } from "../ui/Status";
+import { causeInASentence, causeOf, isCalm } from "./causes";
 import { Remedy } from "./Remedy";
-
-const CAUSES: Record<Schemas["Cause"], string> = {
-  none: "On time",
-  paused: "Paused",
-  connection: "A connection is broken",
-  errors: "Syncs are failing",
-  silent_source: "The source has gone silent",
-  volume: "More data than it can keep up with",
-  uneven_shards: "Shards share the partitions unevenly",
-  skew: "One partition has most of the data",
-  short_interval: "The interval is too short",
-  cluster_limit: "The cluster is at its limit",
-  cluster_cpu: "The cluster is short of CPU",
-  worker_crashes: "Workers are crashing",
-  slow_target: "The target is slow",
-  slow_catalog: "The catalog is slow",
-  table_service: "A table service is taking long",
-  stuck_input: "A file is stuck",
-  slow_store: "The object store is slow",
-  waiting: "Waiting",
-  copying: "Copying",
-  needs_reset: "It needs a reset",
-};
-
-/** Nothing is wrong with such a flow. */
-export const isCalm = ({ cause }: Schemas["Diagnosis"]) => cause === "waiting" || cause === "copying";
-
-function causeOf(why: Schemas["Diagnosis"]) {
-  const { cause, connection, summary } = why;
-  if (cause === "connection") return connection === null ? "The source cannot be reached" : CAUSES[cause];
-  // These have several kinds, or name something, which the summary says.
-  const isSpecific = isCalm(why) || connection !== null || cause === "stuck_input" || cause === "short_interval";
-  return isSpecific ? sentence(summary.replaceAll("`", "")) : CAUSES[cause];
-}
 
 const ADVICE = {
   resume: "Resume it.",
@@ -49,18 +16,11 @@ const ADVICE = {
   switch: "Switch it to keep its rows, or reset it to replace them.",
 };
 
-export const causeInASentence = (why: Schemas["Diagnosis"]) =>
-  causeOf(why).replace(/^./, (first) => first.toLowerCase());
-
-/** A stream knows its records, and a folder its bytes. */
-export const pending = ({ from, pending: { records, bytes: size } }: Flow) =>
-  from.type === "files" || records === null ? bytes(size) : count(records);
-
 function Explanation({ flow, why }: { flow: Flow; why: Schemas["Diagnosis"] }) {
   const hasStopped =
     why.connection !== null || ["paused", "connection", "errors", "stuck_input", "needs_reset"].includes(why.cause);
   const isAdmin = useIsAdmin();
-  // The flow's own last error has its place below.
+  // The flow's own last error is shown in a notice of its own.
   const evidence = why.evidence.filter((fact) => fact !== `the last error: ${flow.last_error ?? ""}`);
   const title = why.origin === flow.name ? causeOf(why) : `Held up by ${why.origin}: ${causeInASentence(why)}`;
   return (
@@ -106,7 +66,7 @@ export function Diagnosis({ flow }: { flow: Flow }) {
   const { data: why } = useLive(["why", flow.name], () =>
     answer(api.GET("/api/v1/flows/{flow}/why", ofFlow(flow.name))),
   );
-  const isSaid = (note: string) =>
+  const isSaidElsewhere = (note: string) =>
     flow.last_error?.endsWith(note) === true ||
     (why !== undefined &&
       why.cause !== "none" &&
@@ -118,7 +78,7 @@ export function Diagnosis({ flow }: { flow: Flow }) {
           <Explanation flow={flow} why={why} />
         </section>
       )}
-      {flow.note && !isSaid(flow.note) && (
+      {flow.note && !isSaidElsewhere(flow.note) && (
         <section aria-label="Note">
           <Notice tone="warn">
             <p className="message">

@@ -1,16 +1,10 @@
 import { answer, api, ofFlow, type Flow, type Schemas } from "../api/client";
 import { useLive } from "../api/queries";
-import { count } from "../format";
-import { Card, Loaded, When } from "../ui/layout";
+import { Card, Loaded } from "../ui/layout";
 import { Marked } from "../ui/Prose";
 import { Badge } from "../ui/Status";
 import { Table, type Column } from "../ui/Table";
-
-export const OCCURRENCES: Column<{ count: number; first_at: string | null; last_at: string | null }>[] = [
-  { name: "Count", cell: (group) => count(group.count), look: "number" },
-  { name: "First", cell: (group) => <When time={group.first_at} />, look: "number minor" },
-  { name: "Last", cell: (group) => <When time={group.last_at} />, look: "number minor" },
-];
+import { OCCURRENCES } from "./columns";
 
 const COLUMNS: Column<Schemas["ErrorGroup"]>[] = [
   {

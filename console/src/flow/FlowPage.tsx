@@ -10,7 +10,7 @@ import { TableView } from "../pages/TableView";
 import { Empty, Loaded, Page, Stats, When } from "../ui/layout";
 import { FlowStatus } from "../ui/Status";
 import { Controls } from "./Controls";
-import { Diagnosis, pending } from "./Diagnosis";
+import { Diagnosis } from "./Diagnosis";
 import { Errors } from "./Errors";
 import { Log } from "./Log";
 import { Members } from "./Members";
@@ -18,6 +18,7 @@ import { Lookup } from "./Lookup";
 import { Monitoring } from "./Monitoring";
 import { Properties } from "./Properties";
 import { Quarantine } from "./Quarantine";
+import { pending } from "./summary";
 import { Syncs } from "./Syncs";
 
 function TableOf({ flow }: { flow: Flow }) {

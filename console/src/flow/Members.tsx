@@ -1,16 +1,14 @@
 import { answer, api, type Flow } from "../api/client";
 import { useLiveList } from "../api/queries";
-import { FlowList, membersText } from "../home/FlowList";
-import { STATUSES } from "../ui/Status";
+import { FlowList } from "../home/FlowList";
+import { worstFirst } from "../ui/Status";
 import { Card, Loaded } from "../ui/layout";
+import { membersText } from "./summary";
 
-const ORDER = Object.keys(STATUSES);
-
-/** Those in trouble first. */
 export function Members({ flow }: { flow: Flow }) {
   const members = useLiveList(["members", flow.name], async () => {
     const { flows } = await answer(api.GET("/api/v1/flows", { params: { query: { name: flow.name } } }));
-    return flows.filter(({ family }) => family).sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
+    return flows.filter(({ family }) => family).sort(worstFirst);
   });
   return (
     <div className="flow-lists">

@@ -1,28 +1,12 @@
 import { Redo2 } from "lucide-react";
 import { answer, api, ofFlow, type Flow, type Schemas } from "../api/client";
 import { useLive } from "../api/queries";
-import { counted, MISSING } from "../format";
-import { sqlName } from "../links";
-import { Sample } from "../pages/TableView";
+import { counted, sqlName } from "../format";
 import { ActionButton } from "../ui/actions";
 import { Card, Loaded } from "../ui/layout";
-import { Marked } from "../ui/Prose";
-import { Table, type Column } from "../ui/Table";
-import { OCCURRENCES } from "./Errors";
-
-export const REASON: Column<Pick<Schemas["QuarantineReason"], "rule" | "error" | "position">>[] = [
-  { name: "Rule", cell: ({ rule }) => rule ?? MISSING },
-  {
-    name: "Error",
-    cell: ({ error, position }) => (
-      <p className="message">
-        <Marked text={error ?? ""} />
-        <small>{position}</small>
-      </p>
-    ),
-    look: "wide",
-  },
-];
+import { Sample } from "../ui/Sample";
+import { Table } from "../ui/Table";
+import { OCCURRENCES, REASON } from "./columns";
 
 const released = ({ written, filtered }: Schemas["Outcome"]) =>
   written + filtered === 0

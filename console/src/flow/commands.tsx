@@ -2,8 +2,9 @@
 import type { ReactNode } from "react";
 import { answer, api, CALLER, type Flow, type Schemas } from "../api/client";
 import { useFlows } from "../api/queries";
+import { count, counted } from "../format";
 import { downstreamOf } from "../home/pipeline";
-import { told, useAction } from "../ui/actions";
+import { useAction } from "../ui/actions";
 import { field, FormDialog } from "../ui/Dialog";
 
 interface Props {
@@ -19,11 +20,19 @@ const paramsOf = <Query extends object>(flow: Flow, query: Query) => ({
 export const post = (flow: Flow, command: "pause" | "resume" | "sync" | "switch") =>
   answer(api.POST(`/api/v1/flows/{flow}/${command}`, paramsOf(flow, {}) as { params: { path: { flow: string } } }));
 
-const withWarnings = (words: string, { warnings }: Schemas["Outcome"]) => [words, ...warnings].join("\n");
+export const countsText = ({ read, written, quarantined }: Schemas["Outcome"]) =>
+  read === 0
+    ? "Nothing new to read."
+    : `${counted(read, "record")} read: ${count(written)} written, ${count(quarantined)} quarantined.`;
+
+export const withWarnings = (words: string, { warnings }: Schemas["Outcome"]) => [words, ...warnings].join("\n");
+
+export const resume = (flow: Flow) => post(flow, "resume").then(() => `Resumed ${flow.name}.`);
 
 const tableOf = (flow: Flow) => <b>{flow.members ? "each member's table" : flow.table}</b>;
 
-function Reach({ flow, children }: { flow: Flow; children: ReactNode }) {
+/** Names the other flows that a command affects, after the words in `children`. */
+function Affected({ flow, children }: { flow: Flow; children: ReactNode }) {
   const all = useFlows().data ?? [];
   const readers = downstreamOf(flow, all);
   const delivering = [flow, ...readers].filter(
@@ -46,7 +55,7 @@ function Reset({ flow, onClose }: Props) {
   const reset = useAction(async (form: FormData) => {
     const query = { force: form.has("force"), cascade: form.has("cascade") };
     const outcome = await answer(api.POST("/api/v1/flows/{flow}/reset", paramsOf(flow, query)));
-    return withWarnings(`The flow is reset. ${told(outcome)}`, outcome);
+    return withWarnings(`The flow is reset. ${countsText(outcome)}`, outcome);
   });
   return (
     <FormDialog label={`Reset ${flow.name}?`} verb="Reset" isDangerous action={reset} onClose={onClose}>
@@ -54,7 +63,7 @@ function Reset({ flow, onClose }: Props) {
         The flow reads its source again from the start, and replaces the rows of {tableOf(flow)}. Readers see the old
         rows until the new ones have caught up. A savepoint is taken first.
       </p>
-      <Reach flow={flow}>These flows are made from it, and may need a reset of their own</Reach>
+      <Affected flow={flow}>These flows are made from it, and may need a reset of their own</Affected>
       {(flow.readers.length > 0 || flow.members) && (
         <label className="row">
           <input type="checkbox" name="cascade" />
@@ -72,7 +81,7 @@ function Reset({ flow, onClose }: Props) {
 function Rewind({ flow, onClose }: Props) {
   const rewind = useAction(async (form: FormData) => {
     const outcome = await answer(api.POST("/api/v1/flows/{flow}/rewind", paramsOf(flow, { to: field(form, "to") })));
-    return withWarnings(`The flow is rewound. ${told(outcome)}`, outcome);
+    return withWarnings(`The flow is rewound. ${countsText(outcome)}`, outcome);
   });
   return (
     <FormDialog label={`Rewind ${flow.name}?`} verb="Rewind" isDangerous action={rewind} onClose={onClose}>
@@ -84,7 +93,7 @@ function Rewind({ flow, onClose }: Props) {
       <p>
         What the flow wrote to {tableOf(flow)} since then is taken back, and done again under its present definition.
       </p>
-      <Reach flow={flow}>These flows follow</Reach>
+      <Affected flow={flow}>These flows follow</Affected>
     </FormDialog>
   );
 }
@@ -93,7 +102,7 @@ function Backfill({ flow, onClose }: Props) {
   const backfill = useAction(async (form: FormData) => {
     const query = { source: field(form, "source") };
     const outcome = await answer(api.POST("/api/v1/flows/{flow}/backfill", paramsOf(flow, query)));
-    return withWarnings(told(outcome), outcome);
+    return withWarnings(countsText(outcome), outcome);
   });
   return (
     <FormDialog label={`Backfill ${flow.name}`} verb="Backfill" action={backfill} onClose={onClose}>
@@ -124,13 +133,13 @@ function Erase({ flow, onClose }: Props) {
         Those rows are removed from {tableOf(flow)} for good, with all its savepoints and earlier snapshots. This cannot
         be undone.
       </p>
-      <Reach flow={flow}>The same is done to the flows that are made from it</Reach>
+      <Affected flow={flow}>The same is done to the flows that are made from it</Affected>
     </FormDialog>
   );
 }
 
 function Switch({ flow, onClose }: Props) {
-  const change = useAction<FormData>(async () => `The flow is switched. ${told(await post(flow, "switch"))}`);
+  const change = useAction<FormData>(async () => `The flow is switched. ${countsText(await post(flow, "switch"))}`);
   return (
     <FormDialog label={`Switch ${flow.name}?`} verb="Switch" isDangerous action={change} onClose={onClose}>
       <p>
@@ -142,9 +151,9 @@ function Switch({ flow, onClose }: Props) {
 }
 
 function Resume({ flow, onClose }: Props) {
-  const resume = useAction<FormData>(() => post(flow, "resume").then(() => `Resumed ${flow.name}.`));
+  const action = useAction<FormData>(() => resume(flow));
   return (
-    <FormDialog label={`Resume ${flow.name}?`} verb="Resume" action={resume} onClose={onClose}>
+    <FormDialog label={`Resume ${flow.name}?`} verb="Resume" action={action} onClose={onClose}>
       <p>The flow goes on from where it was paused.</p>
     </FormDialog>
   );

@@ -2,10 +2,10 @@ import { ChevronRight } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import type { Flow, Schemas } from "../api/client";
-import { causeInASentence, isCalm } from "../flow/Diagnosis";
+import { causeInASentence, isCalm } from "../flow/causes";
 import { counted } from "../format";
 import { flowLink } from "../links";
-import { STATUSES } from "../ui/Status";
+import { STATUSES, worstFirst } from "../ui/Status";
 
 const SHOWN_AT_FIRST = 3;
 const SHOWN_FURTHER = 50;
@@ -18,10 +18,7 @@ export function Attention({ flows, diagnoses }: { flows: Flow[]; diagnoses: Sche
     diagnoses.filter(({ cause, setting }) => cause !== "waiting" || setting === null),
     ({ origin }) => origin,
   );
-  const order = Object.keys(STATUSES);
-  const origins = flows
-    .filter(({ name }) => byOrigin.has(name))
-    .sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
+  const origins = flows.filter(({ name }) => byOrigin.has(name)).sort(worstFirst);
   if (origins.length === 0) return null;
   return (
     <section className="attention" aria-label="Needs attention">

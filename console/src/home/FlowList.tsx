@@ -1,22 +1,13 @@
 import { ChevronRight } from "lucide-react";
 import { Link } from "wouter";
-import type { Flow, Schemas } from "../api/client";
+import type { Flow } from "../api/client";
 import { useSession } from "../api/queries";
-import { pending } from "../flow/Diagnosis";
-import { count, counted, duration, rate } from "../format";
+import { destination, FlowIcon, membersText, pending } from "../flow/summary";
+import { duration, rate } from "../format";
 import { flowLink } from "../links";
 import { When } from "../ui/layout";
 import { FlowStatus } from "../ui/Status";
 import { Table, type Column } from "../ui/Table";
-import { destination, FlowIcon } from "./FlowNode";
-
-export function membersText(members: Schemas["Members"]) {
-  const troubles = (["failed", "delayed", "paused"] as const).filter((status) => members[status] > 0);
-  return [
-    counted(members.names.length, "member"),
-    ...troubles.map((status) => `${count(members[status])} ${status}`),
-  ].join(", ");
-}
 
 const clipped = (text: string, whole = text) => (
   <span className="clip note" title={whole}>

@@ -1,37 +1,15 @@
 import { Handle, Position, type Node, type NodeProps } from "@xyflow/react";
-import { Database, Folder, KeyRound, Radio, Timer, Workflow } from "lucide-react";
+import { Timer } from "lucide-react";
 import { memo } from "react";
 import { Link } from "wouter";
 import type { Flow } from "../api/client";
+import { destination, FlowIcon } from "../flow/summary";
 import { counted, duration, rate } from "../format";
 import { flowLink } from "../links";
 import { FlowStatus, STATUSES } from "../ui/Status";
+import { isOrigin } from "./pipeline";
 
 export type FlowNodeType = Node<{ flow: Flow }, "flow">;
-
-const SOURCE_ICONS = {
-  files: Folder,
-  kafka: Radio,
-  kinesis: Radio,
-  flow: Workflow,
-  postgres: Database,
-  mysql: Database,
-};
-
-export function FlowIcon({ flow }: { flow: Flow }) {
-  const Icon = flow.kind === "lookup" ? KeyRound : SOURCE_ICONS[flow.from.type];
-  return <Icon className="kind" />;
-}
-
-export function destination({ to, key }: Flow) {
-  if (to.type === "lookup") return `lookup by ${key.join(", ")}`;
-  return to.type === "table" ? to.name : `${to.type} ${to.name}`;
-}
-
-/** A delay begins here, or in one of its members, and something is wrong. */
-export const isOrigin = ({ name, origin, cause, members }: Flow) =>
-  !["none", "waiting", "copying"].includes(cause) &&
-  (origin === name || members?.names.includes(origin ?? "") === true);
 
 const Summary = memo(function Summary({ flow }: { flow: Flow }) {
   const starts = isOrigin(flow);

@@ -2,9 +2,9 @@ import { Background, Controls, Position, ReactFlow, type Edge, type EdgeProps } 
 import { useMemo, useSyncExternalStore } from "react";
 import type { Flow } from "../api/client";
 import { count } from "../format";
-import { FlowNode, isOrigin, type FlowNodeType } from "./FlowNode";
+import { FlowNode, type FlowNodeType } from "./FlowNode";
 import { drawEdge, layOut, NODE, type Point, type Wiring } from "./layout";
-import { edgeId, upstream } from "./pipeline";
+import { edgeId, isOrigin, upstream } from "./pipeline";
 
 type Wire = Edge<{ bends: Point[] }, "wire">;
 

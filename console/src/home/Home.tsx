@@ -1,10 +1,12 @@
 import { Plus } from "lucide-react";
 import { useDeferredValue, useState } from "react";
-import { Link, useSearchParams } from "wouter";
+import { Link } from "wouter";
 import { answer, api, type Flow, type Schemas } from "../api/client";
 import { useFlows, useLiveList } from "../api/queries";
 import { count } from "../format";
+import { toggled } from "../lists";
 import { AdminOnly } from "../ui/actions";
+import { useAddressState } from "../ui/address";
 import { Card, Empty, Loaded, Page } from "../ui/layout";
 import { Status, STATUSES } from "../ui/Status";
 import { Attention } from "./Attention";
@@ -24,19 +26,12 @@ function toDraw(chosen: Flow[], all: Flow[]) {
 
 /** What is chosen is kept in the address, so that Back returns to it. */
 function Pipeline({ flows }: { flows: Flow[] }) {
-  const [search, setSearch] = useSearchParams();
-  function keep(key: string, values: string[]) {
-    const next = new URLSearchParams(search);
-    next.delete(key);
-    for (const value of values) if (value) next.append(key, value);
-    setSearch(next, { replace: true });
-  }
+  const [search, keep] = useAddressState();
   const [words, setWords] = useState(search.get("q") ?? "");
   const status = search.get("status");
-  const setStatus = (next: string | null) => keep("status", [next ?? ""]);
+  const setStatus = (next: string | null) => keep("status", [next]);
   const open = search.getAll("open");
-  const toggle = (family: string) =>
-    keep("open", open.includes(family) ? open.filter((each) => each !== family) : [...open, family]);
+  const toggle = (family: string) => keep("open", toggled(open, family));
 
   const why = useLiveList(["why"], async () => (await answer(api.GET("/api/v1/why"))).flows);
   const diagnoses = why.data?.filter(({ cause }) => cause !== "none") ?? [];

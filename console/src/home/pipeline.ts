@@ -12,6 +12,11 @@ export const LISTS = {
   Lookups: (flow: Flow) => flow.kind === "lookup",
 };
 
+/** Whether a delay that is a fault begins in this flow, or in one of its members. */
+export const isOrigin = ({ name, origin, cause, members }: Flow) =>
+  !["none", "waiting", "copying"].includes(cause) &&
+  (origin === name || members?.names.includes(origin ?? "") === true);
+
 export const edgeId = (from: string, to: string) => JSON.stringify([from, to]);
 
 /** The edges on the way back from each held-up flow to where its delay began. */

@@ -3,14 +3,15 @@ import { useState } from "react";
 import { answer, api } from "../api/client";
 import { choicesOf, formsOf, sections, type Option } from "../editor/options";
 import { AdminOnly, useAction } from "../ui/actions";
-import { field, FormDialog } from "../ui/Dialog";
+import { field, filledFields, FormDialog } from "../ui/Dialog";
 import { Prose } from "../ui/Prose";
 
 const FORMS = new Map(formsOf(sections.connections).map((form) => [choicesOf(form.properties?.type)[0] ?? "", form]));
 
-const isSecret = (key: string) => /(password|secret|secret_key|account_key|token|credentials)$/.test(key);
+const isSecret = (key: string) =>
+  /(password|secret|secret_key|account_key|token|credentials)$/.test(key) && key !== "vended_credentials";
 
-/** Kafka's are librdkafka's properties. */
+/** Further fields of a Kafka connection, with their hints. They are librdkafka's, and go under `properties`. */
 const SASL: Record<string, string> = {
   "security.protocol": "Such as `SASL_SSL`. Empty for a broker without TLS or a login.",
   "sasl.mechanism": "Such as `PLAIN` or `SCRAM-SHA-512`.",
@@ -18,7 +19,7 @@ const SASL: Record<string, string> = {
   "sasl.password": "",
 };
 
-// No key of a connection has a space.
+// The form's field for the connection's name. The space keeps it apart from every key of a connection.
 const NAME_FIELD = "its name";
 
 const isOneValue = ({ properties, additionalProperties }: Option) => !properties && !additionalProperties;
@@ -29,7 +30,7 @@ interface Props {
 }
 
 function Input({ name, hint, isRequired }: { name: string; hint: string; isRequired?: boolean }) {
-  const secret = isSecret(name) && name !== "vended_credentials";
+  const secret = isSecret(name);
   return (
     <label className="field">
       {name}
@@ -53,12 +54,13 @@ function Form({ types = [...FORMS.keys()], onAdded, onClose }: Props & { onClose
   const { properties = {}, required = [] } = FORMS.get(type) ?? {};
   const keys = Object.entries(properties).filter(([key, option]) => key !== "type" && isOneValue(option));
   const add = useAction(async (form: FormData) => {
-    const filled = (names: string[]) =>
-      Object.fromEntries(names.map((key) => [key, field(form, key)] as const).filter(([, value]) => value !== ""));
-    const sasl = filled(Object.keys(SASL));
+    const sasl = filledFields(form, Object.keys(SASL));
     const body = {
       type,
-      ...filled(keys.map(([key]) => key)),
+      ...filledFields(
+        form,
+        keys.map(([key]) => key),
+      ),
       ...(Object.keys(sasl).length > 0 && { properties: sasl }),
     };
     const connection = field(form, NAME_FIELD);

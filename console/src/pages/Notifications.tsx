@@ -9,7 +9,7 @@ import { Card, Loaded, Page, When } from "../ui/layout";
 import { Marked } from "../ui/Prose";
 import { Badge, type Tone } from "../ui/Status";
 import { Table, type Column } from "../ui/Table";
-import { AddDestination, ChangeDestination, type Destination } from "./AddDestination";
+import { AddDestination, ChangeDestination, type Destination } from "./destinations";
 
 function state(destination: Destination) {
   if (destination.last_error) return <Badge tone="bad">Failing</Badge>;
@@ -23,7 +23,7 @@ function schedule(destination: Destination) {
   return destination.waiting > 0 && `, ${counted(destination.waiting, "message")} waiting`;
 }
 
-const destinations = (route: "notifications" | "reports"): Column<Destination>[] => [
+const columnsFor = (route: "notifications" | "reports"): Column<Destination>[] => [
   { name: "State", cell: state, look: "minor" },
   {
     name: "To",
@@ -87,7 +87,7 @@ export function Notifications() {
           {({ receivers }) => (
             <Table
               rows={receivers}
-              columns={destinations("notifications")}
+              columns={columnsFor("notifications")}
               empty="No one is told when a flow is delayed, fails or recovers."
             />
           )}
@@ -98,7 +98,7 @@ export function Notifications() {
           {(found) => (
             <Table
               rows={found.reports}
-              columns={destinations("reports")}
+              columns={columnsFor("reports")}
               empty="Metrics are pushed nowhere. Prometheus can scrape /metrics."
             />
           )}

@@ -5,10 +5,10 @@ import { Info, Play, Table2 } from "lucide-react";
 import { useEffect } from "react";
 import { Link, useSearchParams } from "wouter";
 import { answer, api } from "../api/client";
-import { queries, runSql } from "../api/queries";
-import { columnOption } from "../editor/completion";
-import { compact, counted, duration } from "../format";
-import { sqlName, tableLink } from "../links";
+import { describeTable, queries, runSql } from "../api/queries";
+import { columnOption, WORD, wordToComplete } from "../editor/completion";
+import { compact, counted, duration, sqlName } from "../format";
+import { tableLink } from "../links";
 import { CodeArea } from "../ui/CodeArea";
 import { Kept, useKept } from "../ui/kept";
 import { Card, Empty, Loaded, Page } from "../ui/layout";
@@ -21,16 +21,12 @@ const TABLES = { queryKey: ["tables"], queryFn: () => answer(api.GET("/api/v1/ta
 const keywords = keywordCompletionSource(PostgreSQL);
 
 const columnsOf = (table: string) =>
-  queries.query({
-    queryKey: ["table", table],
-    queryFn: () => answer(api.GET("/api/v1/tables/{table}", { params: { path: { table } } })),
-    staleTime: 60_000,
-  });
+  queries.query({ queryKey: ["table", table], queryFn: () => describeTable(table), staleTime: 60_000 });
 
 /** Tables, the columns of those that the query names, and SQL's own words. */
 async function completeSql(context: CompletionContext) {
-  const word = context.matchBefore(/[\w.]*/);
-  if (!word || (word.text === "" && !context.explicit)) return null;
+  const word = wordToComplete(context);
+  if (!word) return null;
   const { tables } = await queries.query({ ...TABLES, staleTime: 60_000 });
   const words = new Set(
     context.state.doc
@@ -44,7 +40,7 @@ async function completeSql(context: CompletionContext) {
     ...tables.map(({ name }) => ({ label: name, detail: "table", boost: 1 })),
     ...((await keywords(context))?.options ?? []),
   ];
-  return { from: word.from, options, validFor: /^[\w.]*$/ };
+  return { from: word.from, options, validFor: WORD };
 }
 
 const sampleOf = (table: string) => `select * from ${sqlName(table)} limit 100`;

@@ -1,28 +1,10 @@
-import { useQuery } from "@tanstack/react-query";
-import { Link } from "wouter";
-import { answer, api, type Flow, type Schemas } from "../api/client";
-import { runSql, useLive, useSession } from "../api/queries";
-import { bytes, count, percent } from "../format";
-import { connectionLink, sqlLink, sqlName } from "../links";
+import type { Flow, Schemas } from "../api/client";
+import { describeTable, useLive, useSession } from "../api/queries";
+import { bytes, count, percent, sqlName } from "../format";
+import { connectionLink } from "../links";
 import { Card, Facts, Links, Loaded, When } from "../ui/layout";
-import { Rows } from "../ui/Rows";
+import { Sample } from "../ui/Sample";
 import { Table, type Column } from "../ui/Table";
-
-/** It is read again whenever `version` changes. */
-export function Sample({ title, sql, version }: { title: string; sql: string; version: unknown }) {
-  const sample = useQuery({
-    queryKey: ["sample", sql, version],
-    queryFn: () => runSql(sql),
-    refetchOnWindowFocus: false,
-    placeholderData: (rows, last) => (last?.queryKey[1] === sql ? rows : undefined),
-    gcTime: 0,
-  });
-  return (
-    <Card title={title} actions={<Link href={sqlLink(sql)}>Open in SQL</Link>}>
-      <Loaded query={sample}>{(result) => <Rows {...result} />}</Loaded>
-    </Card>
-  );
-}
 
 const SCHEMA: Column<Schemas["Column"]>[] = [
   { name: "Column", cell: ({ name }) => name },
@@ -56,11 +38,7 @@ function FileHealth({ table }: { table: Schemas["Table"] }) {
 
 export function TableView({ name, flow }: { name: string; flow?: Flow }) {
   const catalog = useSession().data?.catalog;
-  const described = useLive(
-    ["table", name],
-    () => answer(api.GET("/api/v1/tables/{table}", { params: { path: { table: name } } })),
-    5,
-  );
+  const described = useLive(["table", name], () => describeTable(name), 5);
   return (
     <Loaded query={described}>
       {(table) => (

@@ -11,8 +11,8 @@ import { Notifications } from "../pages/Notifications";
 import { OperationsPage } from "../pages/Operations";
 import { Sql } from "../pages/Sql";
 import { TableView } from "../pages/TableView";
-import { Toast } from "../ui/actions";
 import { Empty, Loaded, Page } from "../ui/layout";
+import { Toast } from "../ui/Toast";
 import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
 

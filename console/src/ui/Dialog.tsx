@@ -1,5 +1,5 @@
 import type { UseMutationResult } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import type { MouseEvent, ReactNode } from "react";
 import { Failure } from "./Status";
 
 interface Props {
@@ -13,6 +13,9 @@ const open = (dialog: HTMLDialogElement | null) => {
   dialog?.showModal();
   dialog?.querySelector<HTMLElement>("[data-first=true]")?.focus();
 };
+
+/** For a button in a dialog. */
+export const closeDialog = (event: MouseEvent) => event.currentTarget.closest("dialog")?.close();
 
 /** Open for as long as it is rendered. The browser keeps the focus inside, and gives it back on close(). */
 export const Dialog = ({ label, className, onClose, children }: Props) => (
@@ -50,11 +53,7 @@ export const FormDialog = ({ label, verb, isDangerous, action, onClose, children
       {children}
       <Failure error={action.error} />
       <div className="row end">
-        <button
-          type="button"
-          data-first={isDangerous}
-          onClick={(event) => event.currentTarget.closest("dialog")?.close()}
-        >
+        <button type="button" data-first={isDangerous} onClick={closeDialog}>
           Cancel
         </button>
         <button className={isDangerous ? "danger" : "primary"} disabled={action.isPending}>
@@ -69,3 +68,7 @@ export function field(form: FormData, name: string): string {
   const value = form.get(name);
   return typeof value === "string" ? value.trim() : "";
 }
+
+/** The values of the named fields, without those that were left empty. */
+export const filledFields = (form: FormData, names: readonly string[]) =>
+  Object.fromEntries(names.map((name) => [name, field(form, name)] as const).filter(([, value]) => value !== ""));

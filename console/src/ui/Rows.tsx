@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { Dialog } from "./Dialog";
+import { closeDialog, Dialog } from "./Dialog";
 import { Empty } from "./layout";
 
 interface Props {
@@ -16,7 +16,7 @@ export function Value({ value }: { value: unknown }) {
   return <span className="exact">{textOf(value)}</span>;
 }
 
-/** One that does not fit on its line opens. */
+/** A value that does not fit on one line is a button, which opens it whole. */
 function Cell({ column, value }: { column: string; value: unknown }) {
   const [isOpen, setOpen] = useState(false);
   const text = value === null || value === undefined ? "" : textOf(value);
@@ -32,7 +32,7 @@ function Cell({ column, value }: { column: string; value: unknown }) {
             <h2>{column}</h2>
             <pre className="message mono">{text}</pre>
             <div className="row end">
-              <button type="button" onClick={(event) => event.currentTarget.closest("dialog")?.close()}>
+              <button type="button" onClick={closeDialog}>
                 Close
               </button>
             </div>
@@ -46,7 +46,7 @@ function Cell({ column, value }: { column: string; value: unknown }) {
 const isNumeric = (type = "") =>
   /^(u?(tiny|small|big|huge)?int(eger)?\d*|long|float|double|decimal\(.*\))$/i.test(type);
 
-/** Users' own rows. */
+/** Rows of a user's data, such as a query's result. */
 export function Rows({ columns, rows }: Props) {
   if (rows.length === 0) return <Empty>No rows.</Empty>;
   const looks = columns.map(({ type }) => (isNumeric(type) ? "number" : undefined));

@@ -15,12 +15,17 @@ import { Prose } from "./Prose";
 
 export type Tone = "good" | "warn" | "bad" | "quiet";
 
+/** The worst comes first. */
 export const STATUSES: Record<Schemas["Status"], { tone: Tone; icon: LucideIcon }> = {
   failed: { tone: "bad", icon: CircleX },
   delayed: { tone: "warn", icon: Clock },
   paused: { tone: "quiet", icon: CirclePause },
   running: { tone: "good", icon: CircleCheck },
 };
+
+const ORDER = Object.keys(STATUSES);
+
+export const worstFirst = (a: Flow, b: Flow) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status);
 
 const ICONS: Record<Tone, LucideIcon> = { good: CircleCheck, warn: TriangleAlert, bad: CircleX, quiet: CircleDashed };
 

@@ -1,12 +1,13 @@
+// Adding, changing and removing a destination: a receiver of notifications, or a report of metrics.
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { answer, api, type Schemas } from "../api/client";
 import { formsOf, sections } from "../editor/options";
 import { AdminOnly, useAction } from "../ui/actions";
-import { field, FormDialog } from "../ui/Dialog";
+import { filledFields, FormDialog } from "../ui/Dialog";
 import { Prose } from "../ui/Prose";
 
-// The keys of each kind, of which the first names it.
+// By section of freshet.yaml. Each of `kinds` lists the keys of one kind, and its first key is also the kind's name.
 const SECTIONS = {
   notify: {
     thing: "receiver",
@@ -31,14 +32,13 @@ interface Props {
   section: keyof typeof SECTIONS;
 }
 
-/** With `replaced`, it takes that one's place. */
+/** Adds a destination, or changes the one that is given as `replaced`. */
 function Form({ section, replaced, onClose }: Props & { replaced?: Destination; onClose: () => void }) {
   const { thing, route, kinds } = SECTIONS[section];
   const [keys, setKeys] = useState<readonly string[]>(kinds.find(([first]) => first === replaced?.type) ?? kinds[0]);
   const options = formsOf(sections[section])[0]?.properties;
-  const add = useAction(async (filled: FormData) => {
-    const entries = keys.map((name) => [name, field(filled, name)] as const);
-    const body = Object.fromEntries(entries.filter(([, value]) => value !== ""));
+  const add = useAction(async (form: FormData) => {
+    const body = filledFields(form, keys);
     if (replaced) await answer(api.PUT(`${route}/{index}`, { params: { path: { index: replaced.index } }, body }));
     else await answer(api.POST(route, { body }));
     return `${replaced ? "Changed" : "Added"} the ${thing}.`;
