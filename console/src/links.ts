@@ -12,5 +12,5 @@ export const clusterLink = (name: string) => `/clusters/${encodeURIComponent(nam
 export const connectionLink = (name: string) => `/connections/${encodeURIComponent(name)}`;
 export const sqlLink = (sql: string) => `/sql?${new URLSearchParams({ q: sql }).toString()}`;
 
-/** The router undoes decodeURI's escapes only. */
+/** The name in one part of a path. The router has applied decodeURI, which leaves these escapes in place. */
 export const fromLink = (part: string) => part.replace(/%(2[346BCF]|3[ABDF]|40)/gi, decodeURIComponent);

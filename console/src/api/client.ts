@@ -13,7 +13,7 @@ export function keepToken(token: string | null) {
 
 export const hasToken = () => localStorage.getItem(TOKEN) !== null;
 
-/** Who the log of operations says has run a command. */
+/** A query parameter, which makes the log of operations name the console as the one who ran a command. */
 export const CALLER = { by: "the console" };
 
 export const api = createClient<paths>();
@@ -51,7 +51,7 @@ export async function answer<T>(request: Promise<Reply<T>>): Promise<T> {
   return data;
 }
 
-/** A number as it was written. JSON.stringify writes it so again. */
+/** A number kept as its text in the JSON, which JSON.stringify writes out unchanged. */
 interface ExactNumber {
   rawJSON: string;
 }

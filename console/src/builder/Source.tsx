@@ -72,7 +72,7 @@ function Browse({ form, kind, family }: Props & { family: NonNullable<Kind["fami
 export function Source({ form, name }: { form: Form; name: string }) {
   const kind = kindOf(form);
   const all = useConnections().data ?? [];
-  // The lake is listed even where it has no connection to name.
+  // The server also lists a lake that has no connection, under a name that a flow cannot refer to.
   const usable = (of: Kind) =>
     all.filter(
       (each) => of.connections.includes(each.type) && !(each.is_lake_default && /^lake( storage)?$/.test(each.name)),

@@ -46,7 +46,7 @@ export function formOf(text: string, onChange: (text: string) => void): Form | n
   };
 }
 
-/** A draft that reads `from` into a table of no consequence. JSON is YAML too. */
+/** A draft that is only used to ask about the source `from`, and is never applied. JSON is YAML too. */
 export const scratchDraft = (from: Section, table = "sample"): Draft => ({
   text: JSON.stringify({ from, to: { table: `${SCRATCH}.${table}` } }),
   version: null,

@@ -4,12 +4,12 @@ import type { Form } from "./form";
 export interface Kind {
   key: string;
   title: string;
-  /** What its value names. */
+  /** The label of the field for its value, such as "Topic". */
   thing: string;
   hint: string;
   /** The types of connection that it reads through. */
   connections: string[];
-  /** A family that would have a member for each thing there is to choose from. */
+  /** The form lists the folders, topics or tables to choose from by asking for the members of this family of flows. */
   family?: (value: string) => { value: string; placeholder: string };
   isDatabase?: boolean;
 }

@@ -5,8 +5,8 @@ import { bytes, duration, percent, type Format } from "../format";
 export interface Line {
   label: string;
   values: (number | null)[];
-  /** A `limit` is dashed. `marks` are crosses along the top, wherever the value is above zero. */
-  look?: "line" | "area" | "bars" | "limit" | "marks";
+  /** A plain line by default. A `limit` is dashed. `marks` are crosses along the top where the value is above zero. */
+  look?: "area" | "bars" | "limit" | "marks";
 }
 
 const COLOURS = ["#1597b0", "#8b6fe8", "#d98a1f", "#3da35d", "#d9619c", "#4f83f1", "#a08c5b", "#8592a3"];

@@ -13,7 +13,7 @@ export interface Range {
 /** The range that is shown until another is chosen. */
 export const UsualRange = createContext("15m");
 
-/** The shortest that holds some 50 syncs. */
+/** The shortest preset that holds 50 syncs. */
 export const rangeFor = (everySeconds: number) =>
   Object.keys(PRESETS).find((name) => (PRESETS[name] ?? 0) >= 50 * everySeconds) ?? "7d";
 
@@ -25,7 +25,7 @@ export function useRange(): [Range, (range: Range) => void] {
   return [range, ({ since, until }) => setSearch(until ? { since, until } : { since })];
 }
 
-/** Asked again while the range ends now; less often for a long one, which changes little. */
+/** Loads history for the chosen range. A range that ends now is refreshed, a long one less often than a short one. */
 export function useHistory<T>(key: unknown[], load: (range: Range) => Promise<T>) {
   const [range] = useRange();
   return useQuery({

@@ -25,7 +25,8 @@ interface Tried {
   preview?: Schemas["Preview"];
 }
 
-async function mend(flow: string, afterwards: Afterwards) {
+/** Runs the command that the user chose when confirming the plan. */
+async function runAfterwards(flow: string, afterwards: Afterwards) {
   if (afterwards === "nothing") return;
   const query = { ...CALLER, cascade: true, force: afterwards === "reset by force" };
   const params = { path: { flow }, query };
@@ -66,7 +67,7 @@ export function Editor({ name, stored, columns, onApplied }: Props) {
     queries.setQueryData(["definition", name], now);
     drafts.set(key, undefined);
     if (text !== sent.text) drafts.set(name, { text, version: now.version });
-    await mend(name, afterwards).finally(() => void queries.invalidateQueries());
+    await runAfterwards(name, afterwards).finally(() => void queries.invalidateQueries());
     announce(`Applied ${name}, and wrote it to freshet.yaml.`);
     onApplied?.();
     if (isNew) navigate(flowLink(name));

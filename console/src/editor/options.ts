@@ -14,7 +14,7 @@ export interface Option {
 
 export const sections = (project as unknown as Required<Option>).properties;
 
-/** The maps of known keys that a value may be, or be a list or a map of. */
+/** The forms of a value that are maps with known keys. For a list, or a map with free keys, those of its entries. */
 export function formsOf(option: Option | false | undefined): Option[] {
   if (!option) return [];
   if (option.properties) return [option];

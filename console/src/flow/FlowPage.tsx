@@ -42,7 +42,7 @@ const TABS = [
 function Found({ flow, id, tab }: { flow: Flow; id: string; tab: string }) {
   const [, navigate] = useLocation();
   const search = useSearch();
-  // Reached by its name. The id outlasts a rename, so that is what the address should hold.
+  // An address with the flow's name is replaced by one with its id, which outlasts a rename.
   const lasting = (flow.id ?? flow.name) !== id && flowLink(flow, tab) + (search && `?${search}`);
   useEffect(() => {
     if (lasting) navigate(lasting, { replace: true });

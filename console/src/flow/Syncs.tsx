@@ -73,9 +73,9 @@ function detail(sync: Sync) {
 export function Syncs({ flow }: { flow: Flow }) {
   const [idle, setIdle] = useState(false);
   const [pages, setPages] = useState<string[]>([]);
-  // New syncs would push away the row that is being read.
+  // The list is not refreshed while a row is open, because new syncs would push that row away.
   const [isHeld, setHeld] = useState(false);
-  // The one more tells whether there is an older page.
+  // Asking for one sync more than a page shows tells whether there is an older page.
   const query = { limit: PAGE + 1, idle, before: pages.at(-1) };
   const syncs = useQuery({
     queryKey: ["syncs", flow.name, query],

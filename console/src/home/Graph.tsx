@@ -51,7 +51,7 @@ export function Graph({ flows, marked, outOf }: { flows: Flow[]; marked: Set<str
     data: { flow },
     targetPosition: runsDown ? Position.Top : Position.Left,
     sourcePosition: runsDown ? Position.Bottom : Position.Right,
-    // Or each answer of the server would have it measured again.
+    // Without this, React Flow would measure the node again after each answer of the server.
     measured: NODE,
     ...NODE,
   }));

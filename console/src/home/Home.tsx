@@ -16,7 +16,7 @@ import { folded, LISTS, markedEdges, withUpstream } from "./pipeline";
 
 const MOST_DRAWN = 250;
 
-/** Of too many to draw, those in trouble come first. */
+/** The chosen flows and their inputs. Where they are too many to draw, those in trouble are preferred. */
 function toDraw(chosen: Flow[], all: Flow[]) {
   const rank = ({ name, origin }: Flow) => (origin === name ? 0 : origin === null ? 2 : 1);
   const first =

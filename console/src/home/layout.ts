@@ -11,11 +11,10 @@ export interface Point {
 /** Each flow's name, with the names of those that it reads or joins. */
 export type Wiring = [name: string, upstream: string[]][];
 
-export interface Layout {
+interface Layout {
   corners: Map<string, Point>;
   /** `bends` take an edge around the flows that it passes. */
   edges: { from: string; to: string; bends: Point[] }[];
-  width: number;
   height: number;
 }
 
@@ -55,7 +54,7 @@ export function layOut(wiring: Wiring, runsDown: boolean): Layout {
     ? Math.max(Math.sqrt(area / 2), 2 * NODE.width + GAP)
     : Math.max(Math.sqrt(area * 2.5), 4 * (NODE.width + GAP));
   const rowWidth = Math.max(wished, ...parts.map(({ size }) => size.width));
-  const layout: Layout = { corners: new Map(), edges: [], width: 0, height: 0 };
+  const layout: Layout = { corners: new Map(), edges: [], height: 0 };
   let origin = { x: 0, y: 0 };
   for (const { part, graph, size } of parts) {
     if (origin.x + size.width > rowWidth) origin = { x: 0, y: layout.height + GAP };
@@ -70,9 +69,8 @@ export function layOut(wiring: Wiring, runsDown: boolean): Layout {
         layout.edges.push({ from, to: name, bends: bends.map(moved) });
       }
     }
-    layout.width = Math.max(layout.width, origin.x + size.width);
     layout.height = Math.max(layout.height, origin.y + size.height);
-    // Further apart than its own flows are, or it would seem to feed the next.
+    // A pipeline keeps further from the next one than its own flows are from each other, or it would seem to feed it.
     origin = { x: origin.x + size.width + (part.length > 1 ? 4 * GAP : GAP), y: origin.y };
   }
   return layout;

@@ -4,11 +4,11 @@ import type { Flow, Schemas } from "../api/client";
 export const upstream = (flow: Pick<Flow, "inputs" | "joins">) => [...new Set([...flow.inputs, ...flow.joins])];
 
 /** A flow that writes a table and feeds others is both a source and an output. */
-const isBoth = (flow: Flow) => flow.kind !== "lookup" && flow.readers.length > 0;
+const feedsOthers = (flow: Flow) => flow.kind !== "lookup" && flow.readers.length > 0;
 
 export const LISTS = {
-  Sources: (flow: Flow) => flow.kind === "source" || isBoth(flow),
-  Outputs: (flow: Flow) => flow.kind === "output" || isBoth(flow),
+  Sources: (flow: Flow) => flow.kind === "source" || feedsOthers(flow),
+  Outputs: (flow: Flow) => flow.kind === "output" || feedsOthers(flow),
   Lookups: (flow: Flow) => flow.kind === "lookup",
 };
 

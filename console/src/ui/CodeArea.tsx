@@ -55,7 +55,7 @@ const replacing = EditorView.domEventHandlers({
 
 const fromOutside = Annotation.define<boolean>();
 
-/** Tab leaves it, as it does any field. Ctrl+Space completes. */
+/** An editor for YAML or SQL. Tab leaves it, as it does any field. Ctrl+Space completes. */
 export function CodeArea({ label, value, onChange, onRun, language, complete, leastLines, marks = [] }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);

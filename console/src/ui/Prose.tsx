@@ -4,7 +4,7 @@ import { useIsAdmin } from "../api/queries";
 import { capitalized, sentence } from "../format";
 import { commandLink, flowLink } from "../links";
 
-/** Within it, the words are about a draft. A command would still act under the definition in force. */
+/** True where messages are about a draft. Their commands are then no links, as they would act on the applied flow. */
 export const OfDraft = createContext(false);
 
 /** A command that the console can do itself is a link to that. */

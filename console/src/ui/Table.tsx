@@ -6,7 +6,7 @@ import { Empty } from "./layout";
 export interface Column<Row> {
   name: string;
   cell: (row: Row) => ReactNode;
-  /** `number` aligns right, `wide` takes the room that is left and wraps, `minor` is left out on a phone. */
+  /** `number` aligns right, `wide` takes the room that is left and wraps, `minor` is left out on a narrow screen. */
   look?: "number" | "wide" | "minor" | "number minor";
 }
 
