@@ -12,7 +12,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from tools.servers.shared import install_once, run_installer
 
-# Or it calls its maker at every start.
+# Without these, Chromium contacts Google's servers at every start.
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",

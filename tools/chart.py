@@ -1,10 +1,11 @@
-"""Draws docs/performance.svg from the table of peers in docs/performance.md."""
+"""Draws docs/performance.svg from the table of peers in docs/performance.md: `python -m tools.chart`."""
 
 import re
 from html import escape
-from pathlib import Path
 
-DOCS = Path(__file__).parent.parent / "docs"
+from tools.servers.shared import ROOT
+
+DOCS = ROOT / "docs"
 WIDTH, LABELS, ROW, MARGIN = 760, 330, 28, 36
 
 
@@ -26,10 +27,10 @@ def chart() -> str:
             f'<rect x="{LABELS}" y="{top}" width="{end - LABELS}" height="20" fill="#1f77b4"/>',
             f'<text x="{end + 6}" y="{top + 15}">{ratio:g}×</text>',
         ]
-    level = LABELS + round(scale)
+    parity = LABELS + round(scale)
     parts += [
-        f'<path d="M{level} {MARGIN - 8}V{height - 10}" stroke="black" stroke-dasharray="3"/>',
-        f'<text x="{level}" y="{MARGIN - 14}" text-anchor="middle">the peer</text>',
+        f'<path d="M{parity} {MARGIN - 8}V{height - 10}" stroke="black" stroke-dasharray="3"/>',
+        f'<text x="{parity}" y="{MARGIN - 14}" text-anchor="middle">the peer</text>',
     ]
     style = 'font-family="sans-serif" font-size="13"'
     head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" {style}>'

@@ -2,9 +2,8 @@
 
 import re
 import sys
-from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+from tools.servers.shared import ROOT
 
 
 def allowed_uses() -> dict[str, set[str]]:
@@ -23,19 +22,15 @@ def namespace_of(folder: str) -> str:
 
 def main() -> int:
     uses = allowed_uses()
-    wrong = [
-        f"{path.relative_to(ROOT)}: {folder}/ may not use {used}/"
-        for path in sorted((ROOT / "src").rglob("*.[ch]*"))
-        for folder in [path.relative_to(ROOT / "src").parts[0]]
-        for used in re.findall(r'^#include "(\w+)/', path.read_text(), re.MULTILINE)
-        if used not in uses.get(folder, set())
-    ]
-    wrong += [
-        f"{path.relative_to(ROOT)}: its namespace should be {expected}"
-        for path in sorted((ROOT / "src").rglob("*.[ch]*"))
-        for expected in [namespace_of(path.relative_to(ROOT / "src").parts[0])]
-        if not re.search(rf"^namespace {expected}\b", path.read_text(), re.MULTILINE)
-    ]
+    wrong = []
+    for path in sorted((ROOT / "src").rglob("*.[ch]*")):
+        name, content = path.relative_to(ROOT), path.read_text()
+        folder = name.parts[1]
+        for used in re.findall(r'^#include "(\w+)/', content, re.MULTILINE):
+            if used not in uses.get(folder, set()):
+                wrong.append(f"{name}: {folder}/ may not use {used}/")
+        if not re.search(rf"^namespace {namespace_of(folder)}\b", content, re.MULTILINE):
+            wrong.append(f"{name}: its namespace should be {namespace_of(folder)}")
     sys.stdout.writelines(f"{line}\n" for line in wrong)
     return 1 if wrong else 0
 

@@ -1,14 +1,15 @@
 """The licences of what a package holds besides Freshet."""
 
 import json
-import os
 import subprocess
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-CONSOLE = Path(__file__).parent.parent / "console"
+from tools.servers.shared import CACHE, ROOT
+
+CONSOLE = ROOT / "console"
 HEADER_ONLY = ("cli11", "cpp-httplib", "libboost-headers", "nlohmann_json")
 
 Files = dict[str, bytes]
@@ -24,7 +25,7 @@ def unpacked(record: Record) -> Path:
     cached = Path(record.get("extracted_package_dir", "/nonexistent"))
     if (cached / "info").is_dir():
         return cached
-    folder = Path(os.environ["FRESHET_CACHE"], "licenses", record["fn"])
+    folder = CACHE / "licenses" / str(record["fn"])
     if not (folder / "info").exists():
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as draft:

@@ -8,15 +8,16 @@ import tarfile
 from pathlib import Path
 
 from tools.licenses import Files, licenses, read_tree
+from tools.servers.shared import ROOT
 
-ROOT = Path(__file__).parent.parent
 PROGRAM = ROOT / "build/bin/freshet"
 COMPLETIONS = {
     "bash": "share/bash-completion/completions/freshet",
     "zsh": "share/zsh/site-functions/_freshet",
     "fish": "share/fish/vendor_completions.d/freshet.fish",
 }
-# What libraries open by name, and src/net/installation.cc leads them to. Kafka's other SASL mechanisms need no plugin.
+# Libraries load these at run time, so ldd does not list them. src/net/installation.cc tells the libraries where they
+# are. Kafka's other SASL mechanisms need no plugin.
 PLUGINS = (
     "lib/sasl2/libgssapiv2.so",
     "lib/mariadb/plugin/caching_sha2_password.so",
@@ -40,7 +41,7 @@ def completions() -> Files:
 
 
 def borrowed_from(prefix: Path) -> dict[str, Path]:
-    """All but glibc, which must be the machine's own."""
+    """The libraries and data that come from the toolchain, by path in the archive. glibc must be the machine's own."""
     listing = output("env", "-u", "LD_LIBRARY_PATH", "ldd", PROGRAM, *(prefix / plugin for plugin in PLUGINS))
     libraries = {f"lib/{name}": Path(path) for name, path in re.findall(r"(\S+) => (.+) \(0x", listing)}
     others = [path for pattern in (*PLUGINS, *DATA) for path in prefix.glob(pattern) if path.is_file()]
@@ -53,7 +54,7 @@ def contents() -> Files:
     old = bytes(prefix)
 
     def relocated(content: bytes) -> bytes:
-        return content.replace(old, NEUTRAL_PREFIX.ljust(len(old), b"/"))  # As long, so that no offset moves.
+        return content.replace(old, NEUTRAL_PREFIX.ljust(len(old), b"/"))  # Padded, so that no offset moves.
 
     search_path = b":".join(old + folder for folder in (b"/lib", b"/lib/mariadb", b"/lib")) + b"\0"
     program = PROGRAM.read_bytes()

@@ -6,7 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent.resolve()
+from tools.servers.shared import ROOT
+
 SLOWDOWN = 5
 
 
@@ -20,7 +21,7 @@ def environment(build: Path, reports: Path) -> dict[str, str]:
         # Freed memory that is held back counts against a worker's budget.
         "ASAN_OPTIONS": f"{common}:quarantine_size_mb=16",
         "UBSAN_OPTIONS": common,
-        # Or each process would wait a second before it ends.
+        # By default each process would sleep for a second before it ends.
         "TSAN_OPTIONS": f"{common}:atexit_sleep_ms=0:suppressions={ROOT}/tools/races.txt",
     }
 

@@ -4,7 +4,6 @@ import base64
 import contextlib
 import email.utils
 import hmac
-import socket
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from xml.etree import ElementTree
 
 from tools.servers.npm import node_path, npm_package
-from tools.servers.shared import free_ports, fresh_name, http, serving
+from tools.servers.shared import free_ports, fresh_name, http, serving, try_port
 
 ACCOUNT = "freshet"
 KEY = base64.b64encode(b"secret-not-for-logs").decode()
@@ -80,7 +79,7 @@ def running_azurite(folder: Path) -> Iterator[Azure]:
     with serving(
         ["node", program, "--blobHost", "127.0.0.1", "--blobPort", str(port), *options],
         folder / "azurite.log",
-        lambda: socket.create_connection(("127.0.0.1", port)).close(),
+        lambda: try_port(port),
         PATH=node_path(),
         AZURITE_ACCOUNTS=f"{ACCOUNT}:{KEY}",
     ):

@@ -47,13 +47,13 @@ class GuardedBroker:
         return {"type": "kafka", "servers": f"127.0.0.1:{self.ports[listener]}", "properties": properties or {}}
 
     def new_user(self) -> tuple[str, dict[str, object]]:
-        """One without any right, and an entry for `connections` that signs in as it."""
+        """The name of a user who has no rights yet, and an entry for `connections` that signs in as that user."""
         name = self.unused.pop()
         sasl = {"sasl.mechanism": "PLAIN", "sasl.username": name, "sasl.password": PASSWORD}
         return name, self.connection("users", {"security.protocol": "SASL_PLAINTEXT", **sasl})
 
     def iam_tokens(self) -> list[str]:
-        """The URLs in all that the listener `iam` was given."""
+        """The URL in each token that the listener `iam` was given."""
         path = self.folder / "iam-tokens"
         return path.read_text().split() if path.exists() else []
 

@@ -2,13 +2,12 @@
 
 import contextlib
 import shutil
-import socket
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from tools.jars import JAVA, jars, maven
-from tools.servers.shared import free_ports, install_once, run_installer, serving
+from tools.servers.shared import free_ports, install_once, run_installer, serving, try_port
 
 LIBRARIES = (
     "org.apache.hive:hive-standalone-metastore-server:4.0.0",
@@ -57,6 +56,6 @@ def running_hive(folder: Path) -> Iterator[int]:
     with serving(
         [*JAVA, "-cp", f"{folder}:{jars(*LIBRARIES)}/*", f"{PACKAGE}.HiveMetaStore", "-p", str(port)],
         folder / "hive.log",
-        lambda: socket.create_connection(("127.0.0.1", port)).close(),
+        lambda: try_port(port),
     ):
         yield port

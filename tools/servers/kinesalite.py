@@ -1,7 +1,6 @@
 """Kinesis, as kinesalite serves it."""
 
 import contextlib
-import socket
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from tools.servers.aws import Aws
 from tools.servers.npm import node_path, npm_package
-from tools.servers.shared import free_ports, fresh_name, serving
+from tools.servers.shared import free_ports, fresh_name, serving, try_port
 
 # Its own command line listens on every interface. The limit on shards counts those of all streams.
 LAUNCHER = """
@@ -45,7 +44,7 @@ def running_kinesalite(folder: Path) -> Iterator[Kinesis]:
     with serving(
         ["node", "--eval", LAUNCHER, npm_package("kinesalite", "3.3.3"), str(port)],
         folder / "kinesalite.log",
-        lambda: socket.create_connection(("127.0.0.1", port)).close(),
+        lambda: try_port(port),
         PATH=node_path(),
     ):
         yield Kinesis(f"http://127.0.0.1:{port}")

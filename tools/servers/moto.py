@@ -1,4 +1,4 @@
-"""S3 with its event notifications to SQS, as moto serves them."""
+"""AWS as moto serves it: S3 with its event notifications to SQS, Glue and CloudWatch."""
 
 import contextlib
 import sys

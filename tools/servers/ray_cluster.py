@@ -27,23 +27,12 @@ class RayCluster:
 
 
 def ray_programs() -> Path:
-    """The `bin` folder of an environment of its own: Ray's pins would hold back the readers'."""
+    """The `bin` folder of an environment of its own: Ray pins versions that are too old for the tests' engines."""
 
     def install(folder: Path) -> None:
         run_installer(["uv", "venv", "--python", sys.executable, folder])
-        run_installer(
-            [
-                "uv",
-                "pip",
-                "install",
-                "--native-tls",
-                "--python",
-                folder,
-                "--refresh-package=freshet-ray",
-                RAY,
-                ROOT / "ray",
-            ]
-        )
+        options = ["--native-tls", "--refresh-package=freshet-ray"]
+        run_installer(["uv", "pip", "install", *options, "--python", folder, RAY, ROOT / "ray"])
 
     sources = [ROOT / "ray/pyproject.toml", *sorted(ROOT.glob("ray/freshet_ray/*.py"))]
     return install_once("ray", [RAY, *(path.read_text() for path in sources)], install) / "bin"

@@ -69,6 +69,11 @@ def free_ports(count: int) -> list[int]:
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
+def try_port(port: int) -> None:
+    """Raises an OSError unless a server listens there on loopback."""
+    socket.create_connection(("127.0.0.1", port)).close()
+
+
 def http(method: str, url: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> bytes:
     """Raises an OSError unless the request succeeds."""
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
