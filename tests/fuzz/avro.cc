@@ -7,7 +7,7 @@
 namespace freshet {
 
 void exercise(std::string_view input) {
-  if (const auto container = codec::avro::read_container(input)) return;
+  if (codec::avro::read_container(input)) return;
   const Format format{.kind = Format::Kind::avro, .writer_schema = take_line(input)};
   decode_all(format, frame_all(*codec::make_line_framer(), input));
 }

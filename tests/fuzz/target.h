@@ -19,7 +19,7 @@ inline void require(bool holds) {
   if (!holds) std::abort();
 }
 
-// Takes the input's first part, up to a line break.
+// Removes the first line from `input`, and returns it.
 inline std::string take_line(std::string_view& input) {
   const std::string line(input.substr(0, input.find('\n')));
   input.remove_prefix(std::min(input.size(), line.size() + 1));

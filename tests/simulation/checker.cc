@@ -73,8 +73,7 @@ void Checker::object_changed(const std::string& path, bool by_outsider) try {
   for (Seen& seen : flows_) {
     const iceberg::TableMetadata& table = seen.table.metadata;
     if (seen.named.contains(path)) expect_file(seen.flow.table.full(), path);
-    if (world_.straggles && !is_gone && path.contains("/data/"))
-      seen.stragglers.insert(split(storage::file_name(path), '.')[0]);
+    if (world_.stale_write && !is_gone && path.contains("/data/")) seen.stale_files.insert(stem_of(path));
     if (!table.exists()) continue;
     if (is_gone && path.starts_with(seen.table.side_folder + "/")) {
       seen.gone_side_files.insert(path);
@@ -193,20 +192,19 @@ bool Checker::check_delta(Seen& seen) {
   return shown->snapshot_id == seen.table.metadata.current_snapshot_id;
 }
 
-// While the Hudi mirror catches up, rows may be missing. Nothing in Hudi can refuse a straggler's file or instant, so
-// those may show until the mirror is next brought level.
+// While the Hudi mirror catches up, rows may be missing. Nothing in Hudi can refuse a stale writer's file or instant,
+// so those may show until the mirror next catches up.
 bool Checker::check_hudi(Seen& seen) {
   const auto shown = read_hudi(world_, seen.table.metadata.location);
   if (!shown) return false;
   world_.count("Hudi timelines checked");
-  const auto stem = [](const std::string& path) { return split(storage::file_name(path), '.')[0]; };
-  const std::string first = stem(under(world_, seen.table.metadata.location + "/data/.hoodie").front().first);
+  const std::string first = stem_of(objects_under(world_, seen.table.metadata.location + "/data/.hoodie").front().first);
   Rows rows;
   Rows all;
   for (const std::string& path : *shown) {
-    const std::string instant = split(stem(path), '_').back();
+    const std::string instant = split(stem_of(path), '_').back();
     all.append_range(reader_.rows_in(path));
-    if (!seen.stragglers.contains(stem(path)) && !seen.stragglers.contains(std::max(first, instant)))
+    if (!seen.stale_files.contains(stem_of(path)) && !seen.stale_files.contains(std::max(first, instant)))
       rows.append_range(reader_.rows_in(path));
   }
   const Content content = content_of(rows);

@@ -33,14 +33,14 @@ class Checker {
     const Flow& flow;
     FlowModel& model;
     lake::FlowTable table;
-    bool has_checkpoint = true;  // One that fits its rows.
+    bool has_checkpoint = true;  // False also if the checkpoint does not fit the table's rows.
     iceberg::TableMetadata quarantine;
     std::set<std::string> named;                // The files that the two tables need.
-    std::map<std::int64_t, Content> snapshots;  // All that there have been.
+    std::map<std::int64_t, Content> snapshots;  // Every snapshot that the table has had.
     std::set<Content::value_type> committed;    // The rows of all those snapshots.
     std::set<std::string> gone_side_files;
     std::set<std::string> in_delta;
-    std::set<std::string> stragglers;  // The names of the data files and Hudi instants that a stale writer has added.
+    std::set<std::string> stale_files;  // The stems of the data files and Hudi instants that a stale writer has added.
 
     // After a rollback, the quarantine keeps the records of the undone commits until the next sync.
     [[nodiscard]] bool defines_quarantine() const;

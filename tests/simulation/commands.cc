@@ -14,7 +14,7 @@ enum class Command : std::uint8_t { sync, pause_or_resume, retry, reset, rewind,
 
 void give_any_command(World& world, const Project& project, Process& process) {
   using enum Command;
-  const Flow& flow = project.flows[world.chance.below(static_cast<int>(project.flows.size()))];
+  const Flow& flow = project.flows[world.chance.index_in(project.flows)];
   const auto announce = [&](std::string_view command) {
     world.count(text("commands to {}", command));
     world.trace(text("! {} {}", command, flow.name));

@@ -8,6 +8,12 @@
 namespace freshet::simulation {
 namespace {
 
+template <class T>
+const T& remembered(std::map<std::string, T>& known, const std::string& path, const auto& read) {
+  const auto found = known.find(path);
+  return found != known.end() ? found->second : known.emplace(path, read()).first->second;
+}
+
 void for_each_row(storage::Store& store, const std::string& path, const std::set<std::string>& columns,
                   const auto& visit) {
   const auto reader = must(

@@ -21,7 +21,7 @@ class IcebergReader {
   explicit IcebergReader(storage::Store& store) : store_(store) {}
 
   const Rows& rows_in(const std::string& path);
-  // Those that are not deleted.
+  // The snapshot's rows, without those that its delete files name.
   Rows rows_of(const iceberg::Snapshot* snapshot);
   std::vector<const DataFile*> files_of(const iceberg::Snapshot* snapshot);
   // The manifest lists, manifests, data files and delete files of all its snapshots.
@@ -36,11 +36,5 @@ class IcebergReader {
   std::map<std::string, std::vector<iceberg::ManifestFile>> lists_;
   std::map<std::string, std::vector<iceberg::ManifestEntry>> manifests_;
 };
-
-template <class T>
-const T& remembered(std::map<std::string, T>& known, const std::string& path, const auto& read) {
-  const auto found = known.find(path);
-  return found != known.end() ? found->second : known.emplace(path, read()).first->second;
-}
 
 }  // namespace freshet::simulation

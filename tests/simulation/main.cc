@@ -1,4 +1,4 @@
-// ./dev simulate
+// The program behind `./dev simulate`.
 #include <algorithm>
 #include <cstdio>
 #include <utility>

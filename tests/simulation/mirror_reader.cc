@@ -38,11 +38,13 @@ void replay(const std::string& actions, table::delta::State& state) {
 
 }  // namespace
 
+std::string stem_of(const std::string& path) { return split(storage::file_name(path), '.')[0]; }
+
 std::optional<DeltaVersion> read_delta(const World& world, storage::Store& store, const std::string& location) {
   std::int64_t checkpoint = -1;
   std::int64_t newest = -1;
-  for (const auto& [path, object] : under(world, location + "/_delta_log")) {
-    const auto version = parse_number<std::int64_t>(split(storage::file_name(path), '.')[0]);
+  for (const auto& [path, object] : objects_under(world, location + "/_delta_log")) {
+    const auto version = parse_number<std::int64_t>(stem_of(path));
     if (version) (path.ends_with(".json") ? newest : checkpoint) = *version;
   }
   if (newest < 0) return std::nullopt;
@@ -64,16 +66,16 @@ std::optional<std::set<std::string>> read_hudi(const World& world, const std::st
   if (!world.objects.contains(location + "/data/.hoodie/hoodie.properties")) return std::nullopt;
   std::set<std::string> instants;
   std::set<std::string> replaced;
-  for (const auto& [path, object] : under(world, location + "/data/.hoodie")) {
+  for (const auto& [path, object] : objects_under(world, location + "/data/.hoodie")) {
     if (!path.ends_with("commit")) continue;
-    instants.insert(split(storage::file_name(path), '.')[0]);
+    instants.insert(stem_of(path));
     if (path.ends_with(".replacecommit"))
       replaced.insert_range(JsonView::parse(*object.bytes)["partitionToReplaceFileIds"][""].texts());
   }
   std::set<std::string> shown;
-  for (const auto& [path, object] : under(world, location + "/data")) {
+  for (const auto& [path, object] : objects_under(world, location + "/data")) {
     if (!path.ends_with(".parquet") || instants.empty()) continue;
-    const std::vector<std::string> parts = split(split(storage::file_name(path), '.')[0], '_');
+    const std::vector<std::string> parts = split(stem_of(path), '_');
     const std::string& instant = parts.back();
     if ((instants.contains(instant) || instant < *instants.begin()) && !replaced.contains(parts[0])) shown.insert(path);
   }

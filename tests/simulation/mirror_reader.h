@@ -10,7 +10,10 @@ struct DeltaVersion {
   std::map<std::string, std::set<std::int64_t>> files;  // With their deleted positions.
 };
 
-// Nothing until the mirror can be opened.
+// A file's name up to its first dot.
+std::string stem_of(const std::string& path);
+
+// Both return nothing until the mirror can be opened. read_hudi() gives the data files that a reader would read.
 std::optional<DeltaVersion> read_delta(const World& world, storage::Store& store, const std::string& location);
 std::optional<std::set<std::string>> read_hudi(const World& world, const std::string& location);
 

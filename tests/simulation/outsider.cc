@@ -49,7 +49,7 @@ void maintain_from_outside(World& world) {
   const SimulatedLake own(world, Caller::Role::outsider);
   const std::vector<TableName> names = must(own.catalog->list());
   if (names.empty()) return;
-  const TableName& name = names[world.chance.below(static_cast<int>(names.size()))];
+  const TableName& name = names[world.chance.index_in(names)];
   const iceberg::TableMetadata table = *must(own.catalog->load(name));
   if (world.happens(2, "outside compactions")) {
     compact(own.lake, name, table);

@@ -116,9 +116,7 @@ class RepairStory {
           .failed = 100, .duplicated = 40, .unanswered = 40, .late = 40, .crash = 60, .full_disk = 200, .lost_task = 8};
     const bool is_done = running.command(std::bind_front(&RepairStory::give_command, this));
     world_.counts_writes = false;
-    world_.odds = {};
-    world_.writes_until_room = 0;
-    while (!world_.late_calls.empty()) world_.land_late_call();
+    world_.end_faults();
     return is_done;
   }
 

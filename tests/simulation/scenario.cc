@@ -34,7 +34,7 @@ std::vector<Recipe> choose_recipes(Chance& chance) {
         {.name = kLookupName, .kind = Kind::sums, .is_lookup = true, .hides_multiples_of_3 = chance.one_in(2)});
     recipes.push_back({.name = "joined", .kind = Kind::joins, .wait = chance.pick<Duration>({0s, 0s, 2min})});
   }
-  Recipe& any = recipes[chance.below(static_cast<int>(recipes.size()))];
+  Recipe& any = recipes[chance.index_in(recipes)];
   const bool has_row_column = any.kind == Kind::follows && any.query == Recipe::Query::filter;
   any.has_target = !any.is_lookup && !has_row_column && !chance.one_in(3);
   return recipes;

@@ -62,7 +62,7 @@ class MemoryStore final : public storage::Store {
   Result<std::vector<storage::ObjectInfo>> list(const std::string& folder, const Filter& wanted) override {
     TRY(caller_.read("list", folder));
     std::vector<storage::ObjectInfo> found;
-    for (const auto& [path, object] : under(world_, folder)) {
+    for (const auto& [path, object] : objects_under(world_, folder)) {
       if (wanted(path)) found.push_back(info_of(path, object));
     }
     return found;

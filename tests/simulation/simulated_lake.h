@@ -19,15 +19,15 @@ struct SimulatedLake {
   lake::Lake lake{"/lake", *store, *catalog, caller};
 };
 
-// What can fail only if a table is broken. The simulation reports the exception.
+// The value of a call that can fail only if a table is broken. A failure throws, which the simulation reports.
 template <class T>
 T must(Result<T> result) {
   if (!result) throw std::runtime_error(result.error().message);
   if constexpr (!std::is_void_v<T>) return *std::move(result);
 }
 
-// Of objects, by path.
-inline auto under(const World& world, const std::string& folder) {
+// The entries of world.objects at any depth below `folder`. '0' is the character after '/'.
+inline auto objects_under(const World& world, const std::string& folder) {
   return std::ranges::subrange(world.objects.lower_bound(folder + "/"), world.objects.lower_bound(folder + "0"));
 }
 

@@ -31,7 +31,16 @@ int choose_rounds(Chance& chance, int flows) { return chance.one_in(100) ? 25 : 
 // Each seed leaves some faults out, so that the others get far enough to matter.
 Odds choose_odds(Chance& chance) {
   const auto some = [&](int often) { return chance.pick({0, often, 4 * often}); };
-  return {some(100), some(200), some(60), some(60), some(60), some(100), some(300), some(300), some(150), some(8)};
+  return {.failed = some(100),
+          .slow = some(200),
+          .duplicated = some(60),
+          .unanswered = some(60),
+          .late = some(60),
+          .crash = some(100),
+          .freeze = some(300),
+          .full_disk = some(300),
+          .outsider = some(150),
+          .lost_task = some(8)};
 }
 
 // The coordinator logs every failed sync to standard error, and here thousands fail on purpose.
@@ -103,7 +112,7 @@ class Simulation {
 
   // Rows that a target has received cannot be taken back, so a flow with a target is left alone.
   void roll_back_any() {
-    const Flow& flow = project_.flows[world_.chance.below(static_cast<int>(project_.flows.size()))];
+    const Flow& flow = project_.flows[world_.chance.index_in(project_.flows)];
     if (!flow.target) roll_back_from_outside(world_, flow.table);
   }
 
@@ -131,13 +140,11 @@ class Simulation {
     // A reset stops the readers of its flow, which are reset in the next round and joined to in the one after.
     constexpr int kMostRounds = 6;
     world_.trace("! the faults end");
-    world_.odds = {};
-    world_.writes_until_room = 0;
-    while (!world_.late_calls.empty()) world_.land_late_call();
+    world_.end_faults();
     for (const Flow& flow : project_.flows) revive(leader_).set_paused(flow, false);
     std::string left;
     for (int round = 0; round < kMostRounds && world_.verdict.problem.empty(); ++round) {
-      world_.now += 11min;  // What has failed rests for up to ten.
+      world_.now += 11min;  // Work that has failed waits up to ten minutes before it is tried again.
       run_schedule(leader_, kEvery + 1s);
       reset_stopped_flows(leader_);
       left = checker_.backlog();

@@ -14,18 +14,18 @@ namespace freshet::simulation {
 enum class Bug : std::uint8_t {
   none,
   lost_answer_is_a_failure,  // The catalog says that a commit failed, when it does not know.
-  stale_writer_wins,         // It moves a pointer without comparing it.
+  stale_writer_wins,         // The catalog moves a pointer without comparing it.
   checkpoint_is_one_short,   // The source stores the last offset that it read, not the next.
   delta_forgets_removals,    // The log's commits lose their `remove` actions.
   retention_is_early,        // A worker takes a later cutoff than it was given.
   states_are_forgotten,      // A worker merges a group's states without the oldest segment.
   join_sees_the_future,      // A worker joins each row to the newest state of the lookup.
-  ledger_is_forgotten,
-  target_misses_deletes,  // A worker delivers a commit's rows, but not its deleted keys.
+  ledger_is_forgotten,       // A worker follows changes as if its flow's ledger were empty.
+  target_misses_deletes,     // A worker delivers a commit's rows, but not its deleted keys.
 };
 
 enum class Repair : std::uint8_t { reset, rewind, restore, backfill, switch_source, adopt, alter, drop, erase };
-// In that order.
+// In the order of Repair.
 constexpr std::array<std::string_view, 9> kRepairNames{"reset", "rewind", "restore", "backfill", "switch",
                                                        "adopt", "alter",  "drop",    "erase"};
 

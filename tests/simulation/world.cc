@@ -11,6 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The rows of `some` that `others` lacks, for a message.
 std::string beyond(const Content& some, const Content& others) {
   Content more;
   std::ranges::set_difference(some, others, std::back_inserter(more));
@@ -48,7 +49,7 @@ void World::expect_no_bug(const Error& error) {
 }
 
 bool World::may_surprise_a_coordinator() const {
-  return verdict.events.contains("frozen writers") || (straggles && verdict.events.contains("crashes"));
+  return verdict.events.contains("frozen writers") || (stale_write && verdict.events.contains("crashes"));
 }
 
 bool World::is_deletion(std::int64_t id) const {
@@ -58,11 +59,17 @@ bool World::is_deletion(std::int64_t id) const {
 }
 
 void World::land_late_call() {
-  const auto call = late_calls.begin() + chance.below(static_cast<int>(late_calls.size()));
+  const auto call = late_calls.begin() + chance.index_in(late_calls);
   const auto land = std::move(*call);
   late_calls.erase(call);
-  straggles = true;
+  stale_write = true;
   land();
+}
+
+void World::end_faults() {
+  odds = {};
+  writes_until_room = 0;
+  while (!late_calls.empty()) land_late_call();
 }
 
 Result<void> World::interleave(std::size_t jobs, const IndexedJob& job) {
@@ -71,7 +78,7 @@ Result<void> World::interleave(std::size_t jobs, const IndexedJob& job) {
   std::ranges::iota(left, 0);
   std::vector<Result<void>> results(jobs);
   for (bool has_failed = false; !left.empty();) {
-    std::swap(left.back(), left[chance.below(static_cast<int>(left.size()))]);
+    std::swap(left.back(), left[chance.index_in(left)]);
     const std::size_t index = left.back();
     left.pop_back();
     if (has_failed && chance.one_in(2)) continue;
@@ -128,14 +135,14 @@ Result<void> Caller::write(Write kind, std::string_view what, const std::functio
     return fail(Fault::transient, "cannot write {}: No space left on device", what);
   }
 
-  world.straggles = was_overtaken;
+  world.stale_write = was_overtaken;
   // Pointers and deliveries are few among the writes, and are where most can go wrong.
   const bool is_decisive = kind == Write::pointer || kind == Write::delivery;
   const auto odds = [&](int usual) { return is_decisive && usual > 0 ? 1 + (usual / 10) : usual; };
   if (world.happens(odds(world.odds.duplicated), "duplicated calls")) {
     std::ignore = apply();
     let_others_act();
-    world.straggles = was_overtaken;
+    world.stale_write = was_overtaken;
     return apply();
   }
   if (world.happens(odds(world.odds.unanswered), "unanswered calls")) {

@@ -14,7 +14,7 @@
 
 namespace freshet::simulation {
 
-// The standard's distributions differ between libraries, so a seed would too.
+// Random choices. It uses none of the standard's distributions, whose results differ between libraries.
 class Chance {
  public:
   explicit Chance(std::uint64_t seed) : bits_(seed) {}
@@ -22,16 +22,18 @@ class Chance {
   int below(int end) { return static_cast<int>(bits_() % end); }
   // Never, if `odds` is 0.
   bool one_in(int odds) { return odds > 0 && below(odds) == 0; }
+  // The index of any one element.
+  int index_in(const auto& elements) { return below(static_cast<int>(elements.size())); }
   template <class T>
   T pick(std::initializer_list<T> choices) {
-    return choices.begin()[below(static_cast<int>(choices.size()))];
+    return choices.begin()[index_in(choices)];
   }
 
  private:
   std::mt19937_64 bits_;
 };
 
-// Each strikes one in so many of the calls that it can; 0 is never.
+// Each fault strikes one in so many of the calls that it applies to; 0 is never.
 struct Odds {
   int failed = 0;
   int slow = 0;
@@ -81,9 +83,11 @@ struct World {
   // Fault::internal means a bug, which a flow that tries again would hide.
   void expect_no_bug(const Error& error);
   void land_late_call();
+  // From now on no call meets a fault. The calls that are still under way land at once.
+  void end_faults();
   // In place of run_together(). The jobs run in any order, and a failure stops only some of those that are left.
   Result<void> interleave(std::size_t jobs, const IndexedJob& job);
-  // Whether the write in hand may be that of another coordinator than one that is running now.
+  // Whether the write in hand may come from a coordinator that has crashed, or that another one has overtaken.
   [[nodiscard]] bool may_surprise_a_coordinator() const;
   [[nodiscard]] bool is_deletion(std::int64_t id) const;
 
@@ -91,7 +95,7 @@ struct World {
   Chance chance;
   Odds odds;
   Verdict verdict;
-  // Then the lake is like a bucket: its files are cached, held back, and asked for together.
+  // A slow lake is like a bucket: its files are cached, held back, and asked for together.
   const bool has_slow_lake = !chance.one_in(3);
   const bool folds_every_merge = chance.one_in(4);
 
@@ -102,12 +106,12 @@ struct World {
   std::vector<std::vector<Record>> other_topic{2};  // Any topic but `events`.
   std::vector<Delivery> deliveries;
   std::vector<std::function<void()>> late_calls;
-  int writes_until_room = 0;
+  int writes_until_room = 0;  // How many more writes a full disk refuses.
   bool counts_writes = true;  // Towards Settings::crash_at.
-  int jobs_open = 0;          // Of those that run together.
+  int jobs_open = 0;          // How many jobs of interleave() have begun and not ended.
   Caller* running = nullptr;  // The process that is at work, on whose behalf the topic and the target are called.
-  int frozen = 0;             // How many processes are.
-  bool straggles = false;     // The write in hand is late, or of a sync that another process has overtaken.
+  int frozen = 0;             // How many processes are frozen.
+  bool stale_write = false;   // The write in hand is late, or of a sync that another process has overtaken.
 
   std::function<void(const std::string& path, bool by_outsider)> on_object;  // It was written or deleted.
   std::function<void(const std::string& table)> on_pointer;
