@@ -1,9 +1,6 @@
 // The connector of docs/connectors.md: a source of counted records, with its own type of connection, and a target.
 #include <gtest/gtest.h>
 
-#include <filesystem>
-
-#include "base/ids.h"
 #include "catalog/catalogs.h"
 #include "codec/records/decoder.h"
 #include "config/project_file.h"
@@ -12,6 +9,7 @@
 #include "connectors/options.h"
 #include "connectors/registry.h"
 #include "model/stored/stored.h"
+#include "unit/scratch_folder.h"
 #include "worker/task.h"
 
 namespace freshet::connectors {
@@ -173,9 +171,6 @@ class EchoConnector final : public TargetConnector {
 
 class NewConnector : public testing::Test {
  protected:
-  void SetUp() override { std::filesystem::create_directories(folder); }
-  void TearDown() override { std::filesystem::remove_all(folder); }
-
   [[nodiscard]] Result<Flow> flow_of(const std::string& options) const {
     TRY_ASSIGN(auto file,
                config::load_project(
@@ -197,7 +192,8 @@ class NewConnector : public testing::Test {
   EchoConnector echo;
   CounterConnectionType connection;
   ScopedConnectors registered{{.sources = {&counter}, .targets = {&echo}, .connections = {&connection}}};
-  std::string folder = testing::TempDir() + "freshet-" + random_uuid();
+  ScratchFolder scratch;
+  std::string folder = scratch.path;
   std::unique_ptr<table::Catalog> catalog =
       catalog::make_pointer_catalog(catalog::make_embedded_directory(folder + "/catalog.db"), storage::local_store());
   lake::Lake lake{folder + "/lake", storage::local_store(), *catalog, system_clock()};

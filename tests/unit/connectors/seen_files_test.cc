@@ -2,10 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include <filesystem>
-
-#include "base/ids.h"
 #include "base/text.h"
+#include "unit/scratch_folder.h"
 
 namespace freshet {
 namespace {
@@ -17,9 +15,9 @@ std::map<std::string, connectors::SeenFile> files(int first, int count) {
 }
 
 TEST(SeenFiles, TenNewFilesDoNotRewriteAMillion) {
-  const std::string folder = std::filesystem::temp_directory_path() / random_uuid();
+  const ScratchFolder folder;
   connectors::SeenFiles seen(storage::local_store());
-  ASSERT_TRUE(seen.load(folder, {}));
+  ASSERT_TRUE(seen.load(folder.path, {}));
   auto segments = seen.add(files(0, 1'000'000)).value();
   const connectors::SeenSegment million = segments.front();
   for (int sync = 0; sync < 100; ++sync) {
@@ -29,11 +27,10 @@ TEST(SeenFiles, TenNewFilesDoNotRewriteAMillion) {
   }
 
   connectors::SeenFiles restarted(storage::local_store());
-  ASSERT_TRUE(restarted.load(folder, segments));
+  ASSERT_TRUE(restarted.load(folder.path, segments));
   EXPECT_EQ(restarted.find("0000007.json")->size, 7);
   EXPECT_EQ(restarted.find("1000999.json")->size, 1'000'999);
   EXPECT_EQ(restarted.find("1001000.json"), nullptr);
-  std::filesystem::remove_all(folder);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "catalog/catalogs.h"
 #include "coordinator/commit/main_table.h"
 #include "table/iceberg/snapshot.h"
+#include "unit/scratch_folder.h"
 
 namespace freshet {
 namespace {
@@ -51,11 +52,10 @@ std::unexpected<Error> no_answer() { return fail(Fault::outcome_unknown, "timed 
 class Commit : public testing::Test {
  protected:
   void SetUp() override { ASSERT_TRUE(coordinator::commit_batch(direct, load(), batch())); }
-  void TearDown() override { std::filesystem::remove_all(folder); }
 
   lake::FlowTable load() { return lake::load_flow_table(direct, {"main", "events"}).value(); }
 
-  // Of one row.
+  // A batch of one row.
   coordinator::Batch batch() {
     coordinator::Batch made{.layout = {.schema = {{.name = "id", .kind = Kind::int64, .id = 1}},
                                        .side_folder = folder + "/side-files/main/events"},
@@ -72,7 +72,8 @@ class Commit : public testing::Test {
     return entries.size();
   }
 
-  std::string folder = testing::TempDir() + "freshet-" + random_uuid();
+  ScratchFolder scratch;
+  std::string folder = scratch.path;
   ImpatientClock clock;
   std::unique_ptr<table::Catalog> real =
       catalog::make_pointer_catalog(catalog::make_embedded_directory(folder + "/catalog.db"), storage::local_store());

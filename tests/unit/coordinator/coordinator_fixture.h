@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
-#include <filesystem>
 #include <functional>
 #include <mutex>
 
@@ -14,6 +13,7 @@
 #include "coordinator/coordinator.h"
 #include "coordinator/schedule/scheduler.h"
 #include "lake/flow_table.h"
+#include "unit/scratch_folder.h"
 #include "worker/task.h"
 
 namespace freshet {
@@ -94,8 +94,6 @@ class WatchedCatalog final : public table::Catalog {
 
 class CoordinatorFixture : public testing::Test, public Observer {
  protected:
-  void TearDown() override { std::filesystem::remove_all(folder); }
-
   const Project& define(const std::string& flows) {
     EXPECT_TRUE(storage::local_store().put(folder + "/freshet.yaml", "flows:\n" + flows));
     return project = config::load_project(folder, config::read_texts(folder).value()).value().project;
@@ -125,7 +123,8 @@ class CoordinatorFixture : public testing::Test, public Observer {
     return syncs_;
   }
 
-  std::string folder = testing::TempDir() + "freshet-" + random_uuid();
+  ScratchFolder scratch;
+  std::string folder = scratch.path;
   SimulatedClock clock;
   InlineClusters clusters;
   WatchedCatalog catalog{folder + "/catalog.db"};

@@ -1,4 +1,4 @@
-// The real coordinator, on a clock that moves only when it is told to.
+// What depends on the passing of time: triggers, windows, and joins that are behind.
 #include "coordinator/coordinator.h"
 
 #include <gtest/gtest.h>

@@ -1,6 +1,7 @@
 // How one flow's syncs and commands meet pauses, new definitions, bugs and services that hang.
 #include <sqlite3.h>
 
+#include <filesystem>
 #include <future>
 #include <latch>
 

@@ -11,7 +11,7 @@
 namespace freshet::storage {
 namespace {
 
-// Is slow by its own word, and counts its requests.
+// Says that it is slow, so that it is cached, and counts its reads.
 class CountingStore final : public Store {
  public:
   bool is_slow(const std::string& /*path*/) override { return true; }

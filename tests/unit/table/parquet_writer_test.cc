@@ -9,7 +9,6 @@
 #include <parquet/file_reader.h>
 #include <parquet/page_index.h>
 
-#include <filesystem>
 #include <fstream>
 #include <functional>
 #include <random>
@@ -21,6 +20,7 @@
 #include "codec/arrow/column_builder.h"
 #include "table/iceberg/literal.h"
 #include "table/parquet/reader.h"
+#include "unit/scratch_folder.h"
 
 namespace freshet {
 namespace {
@@ -112,8 +112,6 @@ Schema one_column(Kind kind) {
 
 class ParquetWriterTest : public testing::Test {
  protected:
-  void TearDown() override { std::filesystem::remove(path_); }
-
   DataFile write(const Schema& schema, const codec::BatchPtr& rows, std::int64_t step, Bytes row_group = kGiB) {
     const auto writer =
         table::ParquetWriter::create(storage::local_store(), path_, schema, row_group, key_ids_).value();
@@ -136,7 +134,8 @@ class ParquetWriterTest : public testing::Test {
   }
 
   std::vector<int> key_ids_;
-  std::string path_ = text("{}parquet-{}", testing::TempDir(), getpid());
+  ScratchFolder scratch_;
+  std::string path_ = scratch_.path + "/file.parquet";
 };
 
 TEST_F(ParquetWriterTest, RowsOfEveryShapeComeBack) {

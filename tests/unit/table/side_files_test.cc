@@ -1,24 +1,18 @@
 #include <gtest/gtest.h>
 
-#include <filesystem>
 #include <fstream>
 
 #include "base/damage.h"
-#include "base/ids.h"
 #include "model/stored/seal.h"
 #include "table/side_files/avro_file.h"
 #include "table/side_files/verify.h"
+#include "unit/scratch_folder.h"
 
 namespace freshet {
 namespace {
 
 class SideFiles : public testing::Test {
  protected:
-  void TearDown() override {
-    std::filesystem::remove(json);
-    std::filesystem::remove(avro);
-  }
-
   // Calls `check` with each bit of the file flipped in turn.
   void flip_each_bit(const std::string& path, const auto& check) {
     const std::string sound = store.get(path).value();
@@ -31,8 +25,9 @@ class SideFiles : public testing::Test {
   }
 
   storage::Store& store = storage::local_store();
-  std::string json = testing::TempDir() + random_uuid() + ".json";
-  std::string avro = testing::TempDir() + random_uuid() + ".avro";
+  ScratchFolder scratch;
+  std::string json = scratch.path + "/file.json";
+  std::string avro = scratch.path + "/file.avro";
 };
 
 TEST_F(SideFiles, EveryFlippedBitOfJsonIsDamage) {

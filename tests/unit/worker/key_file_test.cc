@@ -7,19 +7,14 @@
 #include <fstream>
 
 #include "base/damage.h"
-#include "base/ids.h"
 #include "table/side_files/verify.h"
+#include "unit/scratch_folder.h"
 
 namespace freshet {
 namespace {
 
 class KeyFiles : public testing::Test {
  protected:
-  void TearDown() override {
-    std::filesystem::remove(path);
-    std::filesystem::remove(copy_path);
-  }
-
   static std::vector<std::string> numbers(int count) {
     std::vector<std::string> keys(count);
     for (int index = 0; index < count; ++index) keys[index] = std::to_string(index);
@@ -32,7 +27,7 @@ class KeyFiles : public testing::Test {
     return writer.finish();
   }
 
-  // The store waits for the disk each time, and so does the file system when a file is truncated.
+  // Quick enough to call thousands of times: the store would wait for the disk, and so would truncating the file.
   void overwrite(const std::string& bytes) const {
     std::filesystem::remove(path);
     std::ofstream(path, std::ios::binary) << bytes;
@@ -77,7 +72,8 @@ class KeyFiles : public testing::Test {
   }
 
   storage::Store& store = storage::local_store();
-  std::string path = testing::TempDir() + "freshet-" + random_uuid() + ".keys";
+  ScratchFolder scratch;
+  std::string path = scratch.path + "/file.keys";
   std::string copy_path = path + ".copy";
 };
 

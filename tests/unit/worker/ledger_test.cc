@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "base/ids.h"
+#include "unit/scratch_folder.h"
 
 namespace freshet {
 namespace {
@@ -15,8 +15,6 @@ using Entries = std::map<std::string, std::string>;
 
 class Ledgers : public testing::Test {
  protected:
-  void TearDown() override { std::filesystem::remove_all(folder); }
-
   std::unique_ptr<worker::Ledger> open() { return worker::Ledger::open(storage::local_store(), files).value(); }
 
   static Entries entries_under(worker::Ledger& ledger, std::string_view prefix) {
@@ -28,7 +26,8 @@ class Ledgers : public testing::Test {
     return found;
   }
 
-  std::filesystem::path folder = std::filesystem::temp_directory_path() / ("freshet-" + random_uuid());
+  ScratchFolder scratch;
+  std::filesystem::path folder = scratch.path;
   LedgerFiles files{folder / "side", folder / "cache"};
 };
 
