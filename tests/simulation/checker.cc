@@ -198,7 +198,8 @@ bool Checker::check_hudi(Seen& seen) {
   const auto shown = read_hudi(world_, seen.table.metadata.location);
   if (!shown) return false;
   world_.count("Hudi timelines checked");
-  const std::string first = stem_of(objects_under(world_, seen.table.metadata.location + "/data/.hoodie").front().first);
+  const std::string timeline = seen.table.metadata.location + "/data/.hoodie";
+  const std::string first = stem_of(objects_under(world_, timeline).front().first);
   Rows rows;
   Rows all;
   for (const std::string& path : *shown) {

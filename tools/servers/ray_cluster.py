@@ -27,7 +27,7 @@ class RayCluster:
 
 
 def ray_programs() -> Path:
-    """The `bin` folder of an environment of its own: Ray pins versions that are too old for the tests' engines."""
+    """The `bin` folder of an environment of its own, so that Ray's pins do not hold back the tests' packages."""
 
     def install(folder: Path) -> None:
         run_installer(["uv", "venv", "--python", sys.executable, folder])
