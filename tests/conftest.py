@@ -4,6 +4,8 @@ import socket
 
 import pytest
 
+from tests.support import feeds
+from tests.support.clouds import CLOUDS, pyiceberg_properties
 from tests.support.databases import MySqlDatabase, PostgresDatabase
 from tests.support.project import Project
 from tests.support.spark import Spark
@@ -133,6 +135,21 @@ def gcs(tmp_path_factory):
 def azure(tmp_path_factory):
     with running_azurite(tmp_path_factory.mktemp("azurite")) as running:
         yield running
+
+
+@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in CLOUDS])
+def cloud(request, project):
+    """A `feeds.Files` in a new bucket of each cloud in turn."""
+    server = request.getfixturevalue(request.param)
+    project.store_properties = pyiceberg_properties(request.param, server)
+    return CLOUDS[request.param](server)
+
+
+@pytest.fixture
+def bucket(s3, project):
+    """A `feeds.Files` in a new bucket on S3."""
+    project.store_properties = s3.pyiceberg_properties
+    return feeds.s3_files(s3)
 
 
 @pytest.fixture(scope="session")

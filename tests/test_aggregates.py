@@ -1,50 +1,12 @@
 """Aggregates, against DuckDB's answer over all the input."""
 
-import datetime
 import itertools
 import random
 
-import duckdb
-import pyarrow as pa
 import pytest
 
+from tests.support.aggregates import EVERYTHING, assert_same, at, by_duckdb, random_records
 from tests.support.pipelines import define, land, reader, send, source, values
-
-EVERYTHING = """
-select g, h % 2 as parity, count(*) as n, count(x) as xs, count(distinct s) as kinds, sum(x) as total,
-  sum(distinct h) as each_once, avg(x) as mean, min(s) as least, max(x) as most, stddev(x) as spread,
-  var_pop(h) as variance, bool_and(b) as always, bool_or(b) as ever, arg_min(s, x) as at_least,
-  arg_max(id, h) as at_most, first(s) as opening, last(x) as closing, any_value(s) as some,
-  first(id order by x desc, id desc) as top, last(id order by s, id) as bottom,
-  list(distinct s order by s) as seen, count_if(b) as trues,
-  sum(x) filter (where b) / (1 + count(*) filter (where s = 'a')) + max(h) as mixed, n * 2 as twice
-from input where id % 11 <> 0 group by all having count(*) % 5 <> 0
-"""
-
-
-def random_records(chance, count):
-    """Columns appear late, and `x` begins as an integer."""
-    records = []
-    for number in range(count):
-        record = {"id": number, "g": chance.choice(["p", "q", "", None]), "h": chance.randrange(6)}
-        late = {"s": chance.choice("abc"), "b": chance.random() < 0.8, "x": chance.randrange(-50, 50)}
-        late["x"] += chance.choice([0, 0.25]) if number > count // 2 else 0
-        records.append(record | {k: v for k, v in late.items() if chance.random() < 0.8 and number > count // 8})
-    return records
-
-
-def by_duckdb(records, sql):
-    names = dict.fromkeys(name for record in records for name in record)
-    database = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
-    database.register("input", pa.table({name: [record.get(name) for record in records] for name in names}))
-    return database.sql(sql).to_arrow_table().to_pylist()
-
-
-def assert_same(ours, theirs, *key):
-    ours, theirs = (sorted(rows, key=lambda row: [repr(row[name]) for name in key]) for rows in (ours, theirs))
-    assert len(ours) == len(theirs) > 0
-    for our, their in zip(ours, theirs, strict=True):
-        assert our == {k: pytest.approx(v, abs=1e-9) if isinstance(v, float) else v for k, v in their.items()}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -74,10 +36,6 @@ def test_from_may_be_any_query_over_single_rows(project):
     project.feed(records[:4])
     project.feed(records[4:])
     assert_same(project.rows(), by_duckdb(records, sql), "tag")
-
-
-def at(minute):
-    return (datetime.datetime(2026, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(minutes=minute)).isoformat()
 
 
 @pytest.mark.parametrize("seed", [0])

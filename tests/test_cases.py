@@ -1,20 +1,13 @@
-"""Plays the text cases in cases/. docs/development.md describes their keys."""
+"""Plays the text cases in cases/."""
 
 import datetime
 import decimal
 import json
-from pathlib import Path
 
 import pytest
-import yaml
 
+from tests.support.cases import CASES, set_up
 from tools.engines import duckdb_with_iceberg
-
-CASES = [
-    pytest.param(case, id=f"{path.stem}-{case['name'].replace(' ', '_')}")
-    for path in sorted((Path(__file__).parent / "cases").glob("*.yaml"))
-    for case in yaml.safe_load_all(path.read_text())
-]
 
 
 def in_order(rows):
@@ -34,10 +27,7 @@ def plain(value, absent=(None,)):
 
 def play(project, case, syncs, shards):
     project.environment["TZ"] = "Asia/Kolkata"
-    project.environment.update(case.get("environment", {}))
-    for name, content in case.get("files", {}).items():
-        (project.folder / name).write_text(content)
-    project.configure(shards=shards, to=case.get("to"), **case.get("flow", {}))
+    set_up(project, case, shards=shards)
     output = ""
     for text in syncs:
         project.append("in.jsonl", text)

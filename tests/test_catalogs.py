@@ -1,6 +1,5 @@
 """One suite for every catalog, as the catalog of record and as a further one."""
 
-import json
 import shutil
 import subprocess
 import threading
@@ -13,7 +12,7 @@ import pytest
 from tests.support import catalogs
 from tests.support.crashes import kill_at_random
 from tests.support.project import Project, numbered, wait_until
-from tests.support.proxy import proxy_to
+from tests.support.receiver import receiving
 
 SERVERS = {"postgres": "postgres", "rest": "rest", "glue": "moto", "hive": "hive"}
 
@@ -184,8 +183,7 @@ def test_a_published_entry_forbids_other_engines_to_delete_files(project, subjec
 
 @pytest.mark.xdist_group("rest")
 def test_an_entry_that_has_diverged_raises_one_alert(project, rest):
-    with catalogs.rest(rest) as subject, proxy_to(rest) as hook:
-        hook.interfere = lambda request, forward: (200, b"")
+    with catalogs.rest(rest) as subject, receiving() as hook:
         subject.name = f"n{uuid.uuid4().hex[:8]}.events"
         publish_in(subject, project)
         project.write_config((project.folder / "freshet.yaml").read_text() + f"notify: [{{webhook: {hook.url}}}]\n")
@@ -194,7 +192,7 @@ def test_an_entry_that_has_diverged_raises_one_alert(project, rest):
         assert not hook.requests
         project.feed(numbered(1, 2))
         project.feed(numbered(2, 3))
-        (alert,) = [json.loads(request.body) for request in hook.requests]
+        (alert,) = hook.told()
         assert (alert["event"], alert["alert"]) == ("alert", "diverged") and "'catalog'" in alert["summary"]
 
 

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
+from tests.support.aggregates import EVERYTHING, assert_same, at, by_duckdb, random_records
 from tests.support.pipelines import define, gone, keyed, land, lookup, reader, send, source, table_values, values
 from tests.support.readers import assert_everywhere
-from tests.test_aggregates import EVERYTHING, assert_same, at, by_duckdb, random_records
 
 
 def change(project, records, name="a"):

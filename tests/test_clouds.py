@@ -4,7 +4,6 @@ import contextlib
 import gzip
 import itertools
 import json
-import random
 import subprocess
 import sys
 import time
@@ -15,21 +14,16 @@ import pytest
 
 from tests.support import feeds
 from tests.support.api import Api
+from tests.support.clouds import CLOUDS, noise
 from tests.support.crashes import workers_of
 from tests.support.faults import wait_for_rows
 from tests.support.project import ROOT, SLOWDOWN, lines, numbered, wait_until
-from tests.support.proxy import proxy_to
-from tests.support.sign_in import answering, documented_policy, form_of, is_current, oauth_server, sts_server
+from tests.support.proxy import answering, proxy_to
+from tests.support.sign_in import documented_policy, form_of, is_current, oauth_server, sts_server
 from tests.support.tls import self_signed
 
 on_s3, on_moto, on_gcs, on_azure = map(pytest.mark.xdist_group, ("s3", "moto", "gcs", "azure"))
-CLOUDS = {"s3": feeds.s3_files, "gcs": feeds.gcs_files, "azure": feeds.azure_files}
 ROLE = "arn:aws:iam::123456789012:role/freshet"
-
-
-@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in CLOUDS])
-def cloud(request):
-    return CLOUDS[request.param](request.getfixturevalue(request.param))
 
 
 def ids(project):
@@ -44,11 +38,6 @@ def configure(project, files, connection=None, has_lake=False, **options):
     lake = {"path": beside(files, "lake"), "catalog": "embedded"} if has_lake else None
     connections = {"cloud": files.connections["cloud"] | (connection or {})}
     project.configure(files.source, connections=connections, lake=lake, **options)
-
-
-def noise(count):
-    chance = random.Random(1)
-    return [{"id": number, "noise": chance.randbytes(5000).hex()} for number in range(count)]
 
 
 def s3_error(status, code, message=""):

@@ -10,8 +10,7 @@ import pytest
 from tests.support.pipelines import reader, table_values
 from tests.support.project import lines, numbered
 from tests.support.proxy import proxy_to
-from tests.test_moving import old_files
-from tests.test_rewind import moment, version, versions
+from tests.support.repairs import moment, old_files, version, versions
 from tools.engines import iceberg_catalog
 
 pytestmark = pytest.mark.xdist_group("s3")

@@ -11,9 +11,8 @@ from playwright.sync_api import expect
 from tests.support import feeds
 from tests.support.api import Api
 from tests.support.console import button, config_of, editor_of, follow, region, text_in
-from tests.support.faults import wait_for_rows
+from tests.support.faults import frozen, process_of, wait_for_rows
 from tests.support.project import numbered, wait_until
-from tests.support.troubles import frozen, process_of
 
 pytest_plugins = ["tests.support.browser"]
 

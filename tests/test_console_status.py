@@ -7,10 +7,9 @@ from playwright.sync_api import expect
 
 from tests.support.api import Api
 from tests.support.console import button, command, config_of, follow, region
-from tests.support.faults import configure, pipeline, wait_for_rows
+from tests.support.faults import configure, frozen, pipeline, put_long_ago, wait_for_rows
 from tests.support.pipelines import define, reader, send, source
 from tests.support.project import lines, numbered, wait_until
-from tests.support.troubles import frozen, put_long_ago
 
 pytestmark = pytest.mark.xdist_group("console")
 pytest_plugins = ["tests.support.browser"]

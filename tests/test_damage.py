@@ -9,14 +9,15 @@ from pathlib import Path
 import pyarrow.parquet
 import pytest
 
+from tests.support.advice import follow_remedy
+from tests.support.aggregates import COUNTS, at
 from tests.support.pipelines import define, land, lookup, reader, send, source, values
 from tests.support.project import numbered
-from tests.test_aggregates import at
-from tools.servers.shared import fresh_name, http
+from tests.support.targets import PostgresTarget
+from tools.servers.shared import http
 
 TRIES = 3
 KEYED = {"key": "id", "order_by": "v", "delete_when": "gone"}
-COUNTS = "select g, count(*) as n from input group by g"
 
 
 def flip(path, chance, begin=0, end=None):
@@ -41,12 +42,6 @@ def each_try(project, seed):
         for name in ("lake", ".freshet"):
             shutil.rmtree(project.folder / name)
             shutil.copytree(saved / name, project.folder / name)
-
-
-def follow_remedy(project, output, path, says="is damaged"):
-    assert re.search(rf"{re.escape(path.name)}(: it|:)? {says}", output), output
-    project.run(*re.search(r"`freshet ([^`]+)`", output)[1].split())
-    project.sync()
 
 
 def changes(ids, v, gone=False):
@@ -208,9 +203,9 @@ def test_copies_of_states_are_fetched_again_even_while_they_are_served(project, 
 
 @pytest.mark.xdist_group("postgres")
 def test_keys_that_wait_for_a_target_are_not_delivered_damaged(project, postgres):
-    table = fresh_name("t").replace("-", "_")
-    database = {"type": "postgres", "url": f"postgresql://postgres@127.0.0.1:{postgres.port}/postgres"}
-    define(project, {"a": source("a") | {"to": {"postgres": table, **KEYED}}}, connections={"db": database})
+    target = PostgresTarget(postgres)
+    table = target.table
+    define(project, {"a": source("a") | {"to": target.to | KEYED}}, connections=target.connections)
     land(project, "a", changes(range(10), 1))
     postgres.run(f"alter table {table} add constraint refuses check (v < 2)")
     send(project, "a", [*changes(range(5), 2, gone=True), *changes([9], 2)])

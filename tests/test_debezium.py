@@ -10,6 +10,7 @@ import subprocess
 import pytest
 from confluent_kafka import Producer
 
+from tests.support.kafka import event
 from tests.support.pipelines import define
 from tests.support.project import wait_until
 from tools.servers import debezium, mysql
@@ -261,12 +262,6 @@ def test_mysql_with_compressed_transactions_and_a_binlog_that_starts_again(proje
         arrive([(1, "b"), (2, "b"), (3, "c"), (4, "d")])
         my.run("update moved.items set v = 'e' where id = 1; delete from moved.items where id = 2")
         arrive([(1, "e"), (3, "c"), (4, "d")])
-
-
-def event(op, lsn, key=None, partition=0, **values):
-    row = None if key is None else {"id": key, **values}
-    payload = {"op": op, "source": {"connector": "postgresql", "lsn": lsn}, "before" if op == "d" else "after": row}
-    return row and {"id": key}, payload, partition
 
 
 @pytest.fixture

@@ -8,11 +8,10 @@ import pyarrow.parquet
 import pytest
 
 from tests.support.crashes import run_killed_first
-from tests.support.pipelines import define, keyed, lookup, reader, send, source, table_values
+from tests.support.pipelines import define, keyed, lookup, reader, source, table_values
 from tests.support.readers import assert_everywhere
-from tests.test_moving import foreign_table
-from tests.test_rewind import moment, rewind
-from tests.test_targets import Database
+from tests.support.repairs import feed, foreign_table, moment, rewind
+from tests.support.targets import PostgresTarget
 
 # It is the least value of its column, so that bounds have it too.
 SECRET = "ada@example.org"
@@ -42,11 +41,6 @@ def erase(project, flow="events"):
     output = project.run("erase", flow, f"email={SECRET}", "--yes")
     assert SECRET not in output
     return output
-
-
-def feed(project, records):
-    send(project, "events", records)
-    project.sync()
 
 
 def test_no_file_holds_the_value_and_it_stays_out(project):
@@ -187,7 +181,7 @@ def test_a_databases_row_stays_out_though_it_changes(project, pg):
 
 @pytest.mark.xdist_group("postgres")
 def test_a_target_with_a_key_gets_deletes(project, postgres):
-    target = Database(postgres)
+    target = PostgresTarget(postgres)
     define(project, {"events": source("events") | {"to": target.to | {"key": "id"}}}, connections=target.connections)
     feed(project, [person(0), person(1, SECRET)])
     erase(project)

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from tests.support.api import Api, receiving
+from tests.support.api import Api
 from tests.support.pipelines import define, reader, send, source, table_values, values
 from tests.support.project import wait_until
+from tests.support.receiver import receiving
 
 
 def routed(route="type", **options):

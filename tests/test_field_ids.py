@@ -1,11 +1,11 @@
 """A flow follows its columns by field id, whatever another engine calls them."""
 
 import datetime
-import re
 
 import pytest
 from pyiceberg import types
 
+from tests.support.advice import run_remedy
 from tests.support.pipelines import define, reader, send, source, values
 from tests.support.project import numbered
 from tests.support.readers import assert_everywhere, by_id
@@ -22,10 +22,6 @@ def rename(project, names, table="shop.events"):
 def drop(project, column, table="shop.events"):
     with project.table(table).update_schema() as update:
         update.delete_column(column)
-
-
-def run_remedy(project, output):
-    project.run(*re.search(r"`freshet ([^`]+)`", output)[1].split())
 
 
 def changes(ids, v, gone=False):

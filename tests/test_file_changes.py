@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.support.advice import follow
+from tests.support.advice import follow_advice
 from tests.support.writers import parquet_file
 
 LOAD = {"id": [1, 2, 3], "name": ["a", "b", "c"]}
@@ -101,7 +101,7 @@ def test_a_keyed_flow_warns_when_names_and_times_disagree(project):
     disagreeing_files(project)
     output = project.sync()
     assert "inbox/a.json comes before inbox/b.json by name" in output and names(project) == {1: "old"}
-    assert "by name" not in follow(project, output, "order")
+    assert "by name" not in follow_advice(project, output, "order")
     assert names(project) == {1: "new"}
 
 
@@ -118,5 +118,5 @@ def test_the_warning_about_dms_files_names_the_setting_for_them(project):
     project.configure(to={"key": ["id"]})
     os.utime(project.put("LOAD00000001.parquet", parquet_file(LOAD)), (1000, 1000))
     project.put("20260301-1000.parquet", parquet_file(CHANGES))
-    follow(project, project.sync(), "cdc")
+    follow_advice(project, project.sync(), "cdc")
     assert names(project) == FINAL

@@ -6,10 +6,10 @@ import json
 import pyarrow
 import pytest
 
+from tests.support.advice import run_remedy
 from tests.support.pipelines import define, reader, send, source
 from tests.support.project import numbered
-from tests.test_field_ids import run_remedy
-from tests.test_targets import Database
+from tests.support.targets import PostgresTarget
 
 
 def append(project, rows, name="shop.events"):
@@ -66,7 +66,7 @@ def delivered_ids(database):
 
 @pytest.mark.xdist_group("postgres")
 def test_a_target_gets_the_rows_and_nothing_twice_after_a_rollback(project, postgres):
-    database = Database(postgres)
+    database = PostgresTarget(postgres)
     deliver_and_keep(project, database)
     send(project, "events", numbered(0, 2))
     project.sync()
@@ -86,7 +86,7 @@ def test_a_target_gets_the_rows_and_nothing_twice_after_a_rollback(project, post
 
 @pytest.mark.xdist_group("postgres")
 def test_a_target_gets_the_delete_of_a_row_that_retention_has_removed(project, postgres):
-    database = Database(postgres)
+    database = PostgresTarget(postgres)
     deliver_and_keep(project, database, key="id", delete_when="gone", retention={"column": "at", "keep": "1d"})
     now = datetime.datetime.now(datetime.UTC).isoformat()
     send(project, "events", [{"id": 1, "at": "2000-01-01T00:00:00Z", "gone": False}, {"id": 2, "at": now}])

@@ -3,44 +3,20 @@ import json
 import time
 
 import pytest
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from tests.support.crashes import kill_at_random
+from tests.support.kafka import SourceTopic
 from tests.support.project import wait_until
 from tools.servers import kafka
 
 pytestmark = pytest.mark.xdist_group("kafka")
 
 
-class Topic:
-    def __init__(self, broker, project, partitions, config=None):
-        self.broker = broker
-        self.project = project
-        self.name = broker.create_topic(partitions, config=config)
-        self.producer = self.connect()
-        self.configure()
-
-    def connect(self, **settings):
-        return Producer({"bootstrap.servers": self.broker.servers, **settings})
-
-    def configure(self, source=None, connection=None, **options):
-        connections = {"broker": {"type": "kafka", "servers": self.broker.servers, **(connection or {})}}
-        self.project.configure({"kafka": self.name, **(source or {})}, connections=connections, **options)
-
-    def send(self, ids, partition=0, producer=None, **options):
-        producer = self.producer if producer is None else producer
-        for number in ids:
-            producer.produce(self.name, json.dumps({"id": number}), partition=partition, **options)
-        assert producer.flush(60) == 0
-
-    def group(self, name):
-        return Consumer({"bootstrap.servers": self.broker.servers, "group.id": name, "enable.auto.commit": False})
-
-
 @pytest.fixture
 def topic(broker, project):
-    return Topic(broker, project, 3)
+    return SourceTopic(broker, project, 3)
 
 
 def test_records_land_once_and_idle_partitions_hold_nothing_up(project, topic):
@@ -94,7 +70,7 @@ def test_only_committed_records_land_and_markers_leave_nothing_pending(project, 
 
 def test_a_compacted_log_with_gaps_draws_no_complaint(project, broker):
     config = {"cleanup.policy": "compact", "segment.ms": "100", "min.cleanable.dirty.ratio": "0"}
-    topic = Topic(broker, project, 1, config)
+    topic = SourceTopic(broker, project, 1, config)
     for number, key in enumerate("abbbbbcccc"):
         topic.send([number], key=key)
     time.sleep(0.3)

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.aggregates import at
 from tests.support.api import Api
 from tests.support.pipelines import define, land, lookup, reader, send, source, values
 from tests.support.project import wait_until
 from tests.support.proxy import proxy_to
-from tests.test_aggregates import at
 from tools.servers.shared import http
 
 TOTALS = "select id, sum(x) as total from input group by id having total < 100"

@@ -14,9 +14,10 @@ import yaml
 from google.protobuf import json_format
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 
-from tests.support.api import Api, receiving
+from tests.support.api import Api
 from tests.support.faults import WATCHED, configure, pipeline, wait_for_rows
 from tests.support.project import ROOT, numbered, wait_until
+from tests.support.receiver import receiving
 from tools.servers.prometheus import running_prometheus
 
 EVENTS = {"events": {"from": {"files": "inbox"}, "to": {"table": "shop.events"}, "every": "200ms"}}

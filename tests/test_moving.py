@@ -8,26 +8,17 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 from pyiceberg import manifest
-from pyiceberg.transforms import IdentityTransform
 from pyiceberg.typedef import Record
 
 from bench.connect import running_connect
 from tests.support.crashes import run_killed_first
+from tests.support.kafka import SourceTopic
 from tests.support.pipelines import reader, table_values
-from tests.support.project import lines, numbered, wait_until
+from tests.support.project import numbered, wait_until
 from tests.support.readers import assert_everywhere
+from tests.support.repairs import foreign_table, moment, old_files, rewind, version, versions
 from tests.support.writers import parquet_file
-from tests.test_kafka import Topic
-from tests.test_rewind import moment, rewind, version, versions
 from tools.engines import iceberg_catalog
-
-
-def old_files(project, *batches):
-    folder = project.folder / "old"
-    folder.mkdir(exist_ok=True)
-    for records in batches:
-        (folder / f"{len(list(folder.iterdir())):04}.jsonl").write_text(lines(records))
-    return "old"
 
 
 def test_a_backfill_takes_each_file_once_and_stays_through_a_rewind(project):
@@ -65,7 +56,7 @@ def test_a_backfilled_row_never_replaces_a_newer_one(project, order):
 
 @pytest.mark.xdist_group("kafka")
 def test_a_topic_goes_on_during_a_backfill(project, broker):
-    topic = Topic(broker, project, 1)
+    topic = SourceTopic(broker, project, 1)
     topic.configure(every="20ms", max_commit_size="10B", maintenance={"automatic": False})
     old = old_files(project, *(numbered(number, number + 1) for number in range(100)))
     with project.serving(), project.start("backfill", "events", old) as backfill:
@@ -96,7 +87,7 @@ def test_a_switch_to_another_folder(project):
 
 @pytest.mark.xdist_group("kafka")
 def test_a_switch_to_the_offsets_of_a_copied_topic(project, broker):
-    topic = Topic(broker, project, 2)
+    topic = SourceTopic(broker, project, 2)
     topic.send(range(3))
     project.sync()
     when = moment()
@@ -115,17 +106,6 @@ def test_a_switch_to_the_offsets_of_a_copied_topic(project, broker):
     rewind(project, when)
     assert project.ids() == list(range(6))
     project.audit()
-
-
-def foreign_table(project, rows, partition_by=None, location=None):
-    (project.folder / ".freshet").mkdir(exist_ok=True)
-    catalog = iceberg_catalog(project.folder)
-    catalog.create_namespace("shop")
-    table = catalog.create_table("shop.events", rows.schema, location=str(project.folder / (location or "theirs")))
-    if partition_by:
-        table.update_spec().add_field(partition_by, IdentityTransform()).commit()
-    table.append(rows)
-    return table
 
 
 def delete_by_value(table, monkeypatch, ids):
@@ -211,7 +191,7 @@ def test_equality_deletes_apply_to_earlier_rows_only(project, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.xdist_group("kafka")
 def test_kafka_connects_table_is_adopted_while_its_producer_goes_on(project, broker, tmp_path):
-    topic = Topic(broker, project, 2)
+    topic = SourceTopic(broker, project, 2)
     (project.folder / ".freshet").mkdir(exist_ok=True)
     catalog = iceberg_catalog(project.folder)
     catalog.create_namespace("blank")

@@ -9,9 +9,10 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from tests.support import feeds
-from tests.support.api import Api, conform, named, receiving
+from tests.support.api import Api, conform, named
 from tests.support.faults import WATCHED, configure, locked_catalog, wait_for_rows
 from tests.support.project import numbered, wait_until
+from tests.support.receiver import receiving
 from tools.servers.shared import free_ports
 
 

@@ -9,7 +9,8 @@ import pytest
 import yaml
 
 from tests.support.project import ROOT, Project
-from tests.support.tls import refusing_over_tls
+from tests.support.proxy import answering
+from tests.support.tls import self_signed
 from tools.package import toolchain, write_archive
 
 pytestmark = [pytest.mark.xdist_group("package"), pytest.mark.plain_build]
@@ -79,18 +80,20 @@ def test_kafka_finds_the_kerberos_plugin(home, project):
 
 @pytest.mark.parametrize("scheme", ["s3", "gs", "abfs"])
 def test_every_clouds_client_trusts_the_machines_certificates(home, tmp_path, scheme):
-    with refusing_over_tls(tmp_path) as (url, certificate, requests):
+    certificate, key = self_signed(tmp_path)
+    with answering(lambda request: (403, b""), (certificate, key)) as store:
         connection = {
             "s3": {"type": "aws", "region": "us-east-1", "access_key": "a", "secret_key": "b"},
             "gs": {"type": "gcs", "anonymous": True},
             "abfs": {"type": "azure", "account": "a", "account_key": "a2V5"},
         }[scheme]
         project = Project(tmp_path / "project")
-        project.configure({"files": f"{scheme}://bucket/inbox"}, connections={"cloud": connection | {"endpoint": url}})
+        connection["endpoint"] = store.url
+        project.configure({"files": f"{scheme}://bucket/inbox"}, connections={"cloud": connection})
         command = [home / "bin/freshet", "-C", project.folder, "run", "--once"]
         environment = {"SSL_CERT_FILE": certificate, "AWS_EC2_METADATA_DISABLED": "true"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert any("bucket" in path for path in requests), done.stderr
+    assert any("bucket" in request.path for request in store.requests), done.stderr
 
 
 def test_the_recipe_has_the_projects_version_and_the_toolchains_pins(project):

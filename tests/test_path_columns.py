@@ -4,7 +4,7 @@ import datetime
 
 import pytest
 
-from tests.support.advice import follow
+from tests.support.advice import follow_advice
 from tests.support.writers import avro_file, parquet_file, record_schema
 
 DAY = datetime.date(2026, 3, 1)
@@ -49,7 +49,7 @@ def test_a_later_folder_that_does_not_fit_is_quarantined_and_can_be_retried(proj
         project.put(f"month={month}/a.csv", f"id\n{number}\n")
         project.sync()
     assert [row["month"] for row in by_id(project)] == [12, 1]
-    follow(project, project.quarantined()[0]["error"], "columns")
+    follow_advice(project, project.quarantined()[0]["error"], "columns")
     project.run("quarantine", "retry", "events")
     assert [row["month"] for row in by_id(project)] == ["12", "1", "all"]
 
@@ -100,7 +100,7 @@ def test_an_older_table_keeps_them_off_through_a_reset_and_says_so_once(project)
     assert "path_columns" not in project.sync() + project.run("reset", "events", "--yes")
     assert project.types() == {"id": "long"}
 
-    follow(project, notice, "path_columns")
+    follow_advice(project, notice, "path_columns")
     project.put("k=3/a.json", [{"id": 3}])
     project.sync()
     assert [row["k"] for row in by_id(project)] == [None, None, None, 3]

@@ -7,8 +7,9 @@ import socket
 
 import pytest
 
-from tests.support.api import Api, receiving
+from tests.support.api import Api
 from tests.support.project import wait_until
+from tests.support.receiver import receiving
 from tests.support.tls import self_signed
 from tools.servers.shared import fresh_name
 

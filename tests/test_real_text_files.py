@@ -12,7 +12,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.advice import follow
+from tests.support.advice import follow_advice
 from tests.support.project import lines, numbered, wait_until
 
 
@@ -53,7 +53,8 @@ def test_the_header_of_a_pivoted_table_is_one(project, header):
 
 
 def test_a_doubtful_header_can_be_stated(project):
-    follow(project, ingest(project, "a.csv", "id,50,10\n7,1,2\n", status=1).split("their names")[1], "csv")
+    output = ingest(project, "a.csv", "id,50,10\n7,1,2\n", status=1)
+    follow_advice(project, output.split("their names")[1], "csv")
     assert project.rows() == [{"id": 7, "50": 1, "10": 2}]
 
 
@@ -81,7 +82,7 @@ def test_digits_that_a_double_loses_are_named(project, name, start, row):
     project.run("reset", "events", "--yes", "--force")
     output = ingest(project, "b" + name, content((1, "90071992547409.93")))
     assert "'v' is a double, which stores 90071992547409.93 as 90071992547409.94" in output
-    assert "double" not in follow(project, output, "columns")
+    assert "double" not in follow_advice(project, output, "columns")
     assert column(project, "v") == [Decimal("90071992547409.93")]
 
 
@@ -93,7 +94,7 @@ def test_a_masked_value_is_not_quoted_in_a_warning(project):
 
 def test_nulls_as_mysql_writes_them_lead_to_the_escape(project):
     output = ingest(project, "a.csv", 'id,n,note\n1,\\N,a\\,b\\\\\n2,\\N,"x\\"\\\ny"\n3,\\N,\\0\n4,5,C:\\temp\n')
-    follow(project, output, "csv")
+    follow_advice(project, output, "csv")
     assert column(project, "n") == [None, None, None, 5]
     assert column(project, "note") == ["a,b\\", 'x"\ny', "\0", "C:\\temp"]
 
@@ -135,7 +136,7 @@ def test_a_file_that_stays_unfinished_fails_by_name(project, name, content, word
         assert name in output and words in output
     assert 7 in project.ids()
     if name == "a.csv":
-        follow(project, output, "csv")
+        follow_advice(project, output, "csv")
         assert column(project, "size") == ['"3', "x", None]
 
 
@@ -277,7 +278,7 @@ def test_a_star_after_a_struct_that_is_inferred(project):
 @pytest.mark.parametrize("before", [[], [{"id": 0, "a": {"http": {"status": 0}}}]])
 def test_two_fields_with_one_path_have_a_remedy(project, before):
     project.feed([*before, {"id": 1, "a": {"http.status": 1, "http": {"status": 2}}}])
-    follow(project, project.quarantined()[0]["error"], "columns")
+    follow_advice(project, project.quarantined()[0]["error"], "columns")
     project.run("quarantine", "retry", "events")
     assert column(project, "a")[-1] == {"http.status": 1, "http": '{"status": 2}'}
 
@@ -287,7 +288,7 @@ def test_an_empty_column_can_be_queried_and_gets_its_type_later(project):
     assert project.query("select note, coalesce(discount, 0) as d from shop.events") == [{"note": None, "d": 0}]
     assert "empty so far" not in ingest(project, "b.csv", "id,note,discount\n2,,0.5\n")
     assert project.query("select note, discount from shop.events where id = 2") == [{"note": None, "discount": 0.5}]
-    follow(project, output.replace("{discount:", "{note:"), "columns")
+    follow_advice(project, output.replace("{discount:", "{note:"), "columns")
     project.feed([{"id": 3}])
     assert project.types() == {"id": "long", "discount": "double", "note": "string"}
 
@@ -303,13 +304,13 @@ def test_an_empty_column_can_be_queried_and_gets_its_type_later(project):
 )
 def test_amounts_get_a_warning_with_the_step_that_converts_them(project, cells, values):
     output = ingest(project, "a.csv", "id,unit price\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells)))
-    assert "is text" not in follow(project, output, "derive")
+    assert "is text" not in follow_advice(project, output, "derive")
     assert column(project, "unit price") == [*map(Decimal, values)]
 
 
 def test_a_spreadsheets_serial_dates_get_a_warning_with_the_step_that_converts_them(project):
     output = ingest(project, "a.csv", "id,Order date,total\n1,46053,46053\n")
-    assert "total" not in output and "spreadsheet" not in follow(project, output, "derive")
+    assert "total" not in output and "spreadsheet" not in follow_advice(project, output, "derive")
     assert column(project, "Order date") == [datetime.date(2026, 1, 31)]
 
 
@@ -330,13 +331,13 @@ def test_a_short_year_is_refused_only_where_it_is_in_doubt(project, cells):
 def test_a_first_sync_that_quarantines_all_names_the_likely_format(project, content, rows):
     output = ingest(project, "part-00000", content)
     assert "every record so far is quarantined" in output
-    assert "quarantined" not in follow(project, output, "format").replace("0 quarantined", "")
+    assert "quarantined" not in follow_advice(project, output, "format").replace("0 quarantined", "")
     assert project.rows() == rows
 
 
 def test_rows_with_more_fields_than_columns(project):
     ingest(project, "a.csv", "1,a\n2,b,new\n", source={"csv": {"columns": ["id", "n"]}})
-    follow(project, project.quarantined()[0]["error"], "csv")
+    follow_advice(project, project.quarantined()[0]["error"], "csv")
     assert column(project, "n") == ["a", "b"]
 
 

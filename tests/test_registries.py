@@ -12,7 +12,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import pytest
 
 from tests.support.feeds import Topic
-from tests.support.sign_in import answering, form_of, is_current, oauth_server
+from tests.support.proxy import answering
+from tests.support.sign_in import form_of, is_current, oauth_server
 from tests.support.writers import avro_datum, compile_protos, record_schema, with_schema_id
 from tools.jars import JAVA, jars
 

@@ -11,21 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.released.project import keys_in
 from tests.support import feeds
+from tests.support.clouds import configure_in_cloud
 from tests.support.project import numbered, wait_until
 from tests.support.proxy import proxy_to
-from tests.test_stores import configure, properties_for
 from tools.servers.shared import http
 from tools.servers.slow_store import slow_store
 
 pytestmark = pytest.mark.xdist_group("s3")
-
-
-@pytest.fixture
-def bucket(s3, project):
-    project.store_properties = properties_for("s3", s3)
-    return feeds.s3_files(s3)
 
 
 @pytest.fixture
@@ -35,7 +28,7 @@ def serve(project, bucket, s3):
 
         def start(**options):
             proxy = stack.enter_context(slow_store(s3.endpoint, 0))
-            configure(project, bucket, proxy.url, **{"every": "1h"} | options)
+            configure_in_cloud(project, bucket, proxy.url, **{"every": "1h"} | options)
             server = stack.enter_context(project.serving())
             wait_until(lambda: metric(server, "flow_syncs_total") > 0)
 
@@ -136,14 +129,14 @@ def test_upserts_over_many_partitions_leave_one_file_in_each(project, serve):
     project.audit()
 
 
-def test_expiry_deletes_in_batches_and_reads_nothing_back(project, serve, s3, bucket):
+def test_expiry_deletes_in_batches_and_reads_nothing_back(project, serve, bucket):
     sync = serve(maintenance={"keep_snapshots": 20, "reader_grace": "0s"})
     requests = [each for number in range(30) for each in sync([{"id": number}])]
     assert len(project.table().snapshots()) <= 25
     assert not [each for each in requests if each.method == "DELETE"]
     assert [each for each in requests if each.method == "POST" and "delete" in each.path]
     assert not [path for path in lake_reads(requests) if "/metadata/" in path]
-    lists = keys_in(s3, bucket.bucket, "lake/shop/events/metadata/snap-")
+    lists = bucket.objects("lake/shop/events/metadata/snap-")
     assert len(lists) == len(project.table().snapshots())
 
 
@@ -165,7 +158,7 @@ def put_small_objects(bucket, count):
 def test_small_objects_are_fetched_together_within_a_bound(project, bucket, s3):
     put_small_objects(bucket, 200)
     with slow_store(s3.endpoint, 0.2) as proxy:
-        configure(project, bucket, proxy.url, shards=1)
+        configure_in_cloud(project, bucket, proxy.url, shards=1)
         project.sync()
     reads = [each for each in proxy.requests if "/in/" in each.path]
     assert 1 < max(sum(other.began <= each.began < other.ended for other in reads) for each in reads) <= 64
@@ -189,7 +182,7 @@ def test_a_store_that_throttles_gets_fewer_requests_at_once(project, bucket, s3)
     put_small_objects(bucket, 300)
     with proxy_to(s3.endpoint) as proxy:
         proxy.interfere = take_four_at_once
-        configure(project, bucket, proxy.url, shards=1)
+        configure_in_cloud(project, bucket, proxy.url, shards=1)
         assert "error" not in project.sync()
     # Without a lower bound, nearly every request of each 64 would be refused, most of them several times.
     assert 0 < len(refused) < 300
@@ -213,7 +206,7 @@ def test_a_request_that_hangs_is_sent_again_while_it_is_still_open(project, buck
     bucket.send(numbered(0, 3))
     with proxy_to(s3.endpoint) as proxy:
         proxy.interfere = hang_until_it_is_repeated
-        configure(project, bucket, proxy.url)
+        configure_in_cloud(project, bucket, proxy.url)
         project.sync()
     assert hung[1] and project.ids() == [0, 1, 2]
 
@@ -233,7 +226,7 @@ def test_the_next_batch_is_read_while_the_last_one_commits(project, bucket, s3):
         bucket.send(numbered(10_000 + first, 11_000 + first))
     with proxy_to(s3.endpoint) as proxy:
         proxy.interfere = hold_the_commit_until_the_next_read
-        configure(project, bucket, proxy.url, max_commit_size="16KiB")
+        configure_in_cloud(project, bucket, proxy.url, max_commit_size="16KiB")
         project.sync()
         project.audit()
     assert overlaps[0] and project.commits() == 3
@@ -254,7 +247,7 @@ def test_a_flow_that_syncs_often_goes_on_while_it_is_compacted(project, bucket, 
 
     with proxy_to(s3.endpoint) as proxy:
         proxy.interfere = hold_the_compacted_file
-        configure(project, bucket, proxy.url, every="50ms", maintenance={"min_files": 3})
+        configure_in_cloud(project, bucket, proxy.url, every="50ms", maintenance={"min_files": 3})
         with project.serving() as server:
             for number in range(4):
                 wait_until(lambda number=number: number < 3 or len(written) == 4)

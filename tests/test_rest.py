@@ -20,7 +20,7 @@ from pyiceberg.exceptions import NoSuchNamespaceError, NoSuchTableError
 from tests.support.catalog_rules import enforcing
 from tests.support.catalogs import rest_proxy
 from tests.support.project import numbered, wait_until
-from tests.support.proxy import proxy_to
+from tests.support.proxy import answering, proxy_to
 from tools.engines import duckdb_with_iceberg
 from tools.servers import aws
 from tools.servers.shared import fresh_name, http
@@ -177,8 +177,7 @@ def test_extra_headers_go_to_the_catalog_alone_and_stay_secret(project, proxy):
     assert "line break" in output and "hidden" not in output
     project.environment["KEY"] = "right"
     feed_twice(project)
-    with proxy_to(proxy.url) as issuer:
-        issuer.interfere = lambda request, forward: (200, b'{"access_token": "t"}')
+    with answering(lambda request: (200, b'{"access_token": "t"}')) as issuer:
         configure(
             project, proxy, headers={"X-Api-Key": "${KEY}"}, client_id="a", client_secret="b", token_url=issuer.url
         )

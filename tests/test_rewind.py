@@ -1,38 +1,17 @@
 """`freshet rewind`, and how it and a restore carry through readers, mirrors and targets."""
 
-import datetime
-import time
-
 import pytest
 from confluent_kafka import TopicPartition
 
 from tests.support.crashes import run_killed_first
-from tests.support.pipelines import define, gone, keyed, reader, send, source, table_values
+from tests.support.kafka import SourceTopic
+from tests.support.pipelines import define, gone, keyed, reader, source, table_values
 from tests.support.project import lines, numbered, wait_until
 from tests.support.readers import assert_everywhere
-from tests.test_kafka import Topic
-from tests.test_targets import Database
+from tests.support.repairs import feed, moment, rewind, version, versions
+from tests.support.targets import PostgresTarget
 
 FORGETFUL = {"keep_snapshots": 1, "reader_grace": "0s"}
-
-
-def version(number):
-    return {"transform": [{"derive": {"v": f"{number}::bigint"}}]}
-
-
-def moment():
-    time.sleep(0.005)
-    now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
-    time.sleep(0.005)
-    return now
-
-
-def rewind(project, when, flow="events", status=0):
-    return project.run("rewind", flow, "--to", when, "--yes", status=status)
-
-
-def versions(project, name="events"):
-    return table_values(project, name, "id v")
 
 
 def test_an_appended_table_needs_no_snapshot_and_no_earlier_file(project):
@@ -123,11 +102,6 @@ def pipeline(project, number, events=source, **options):
         "last": reader("last", "sums", **options),
     }
     define(project, flows)
-
-
-def feed(project, records):
-    send(project, "events", records)
-    project.sync()
 
 
 def assert_pipeline(project, expected):
@@ -251,7 +225,7 @@ def test_a_target_that_appends_is_named(project):
 
 @pytest.mark.xdist_group("postgres")
 def test_a_target_with_a_key_gets_updates_and_deletes(project, postgres):
-    target = Database(postgres)
+    target = PostgresTarget(postgres)
 
     def deliver(transform):
         flow = source("events", transform=transform) | {"to": target.to | {"key": "id"}}
@@ -268,7 +242,7 @@ def test_a_target_with_a_key_gets_updates_and_deletes(project, postgres):
 
 @pytest.mark.xdist_group("kafka")
 def test_a_topic_is_read_again_as_far_as_it_reaches(project, broker):
-    topic = Topic(broker, project, 2)
+    topic = SourceTopic(broker, project, 2)
     topic.send([-1])
     topic.configure({"start": "latest"}, maintenance=FORGETFUL, **version(1))
     moments = [moment()]

@@ -4,14 +4,14 @@ import shutil
 
 import pytest
 
+from tests.support.advice import follow_remedy
+from tests.support.aggregates import COUNTS
 from tests.support.pipelines import define, lookup, reader, send, source, values
 from tests.support.project import numbered
 from tests.support.readers import assert_everywhere
 from tests.support.sweep import sweep
-from tests.test_damage import follow_remedy
 
 KEYED = {"key": "id", "order_by": "v", "delete_when": "gone"}
-COUNTS = "select g, count(*) as n from input group by g"
 
 
 def test_seen_files_deleted_keys_and_mirrors_survive_a_sweep_of_the_tables_folder(project):

@@ -7,12 +7,22 @@ import time
 
 import pytest
 
-from tests.support.api import Api, receiving
-from tests.support.faults import COSTLY, configure, costly, diagnosis, pipeline, serving_from_s3, wait_for_rows
+from tests.support.api import Api
+from tests.support.faults import (
+    COSTLY,
+    configure,
+    costly,
+    diagnosis,
+    hanging,
+    pipeline,
+    put_long_ago,
+    serving_from_s3,
+    wait_for_rows,
+)
 from tests.support.pipelines import define, send, source
 from tests.support.project import numbered, wait_until
 from tests.support.proxy import proxy_to
-from tests.support.troubles import hanging, put_long_ago
+from tests.support.receiver import receiving
 
 STRICT = {"validate": {"small": "id < 4"}, "on_invalid": "fail"}
 

@@ -3,59 +3,21 @@
 import gzip
 import itertools
 import json
-import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support import feeds
+from tests.support.clouds import configure_in_cloud, noise
 from tests.support.crashes import kill_at_random
 from tests.support.project import lines, numbered
 from tests.support.proxy import proxy_to
 from tests.support.writers import parquet_file
 
-CLOUDS = {"s3": feeds.s3_files, "gcs": feeds.gcs_files, "azure": feeds.azure_files}
 on_s3 = pytest.mark.xdist_group("s3")
 
 
-@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in CLOUDS])
-def cloud(request, project):
-    server = request.getfixturevalue(request.param)
-    project.store_properties = properties_for(request.param, server)
-    return CLOUDS[request.param](server)
-
-
-@pytest.fixture
-def bucket(s3, project):
-    project.store_properties = properties_for("s3", s3)
-    return feeds.s3_files(s3)
-
-
-def properties_for(name, server):
-    if name == "s3":
-        return server.pyiceberg_properties
-    if name == "gcs":
-        expiry = {"gcs.oauth2.token-expires-at": "4000000000000"}
-        return {"gcs.service.host": server.endpoint, "gcs.oauth2.token": "none", **expiry}
-    account = f"AccountName={server.account};AccountKey={server.key}"
-    return {"adls.connection-string": f"DefaultEndpointsProtocol=http;{account};BlobEndpoint={server.endpoint}"}
-
-
-def configure(project, files, endpoint=None, source=None, **options):
-    connections = files.connections | {
-        "cloud": files.connections["cloud"] | ({"endpoint": endpoint} if endpoint else {})
-    }
-    lake = {"path": files.path.removesuffix("/in") + "/lake", "catalog": "embedded"}
-    project.configure(files.source | (source or {}), connections=connections, lake=lake, **options)
-
-
-def noise(count):
-    chance = random.Random(1)
-    return [{"id": number, "noise": chance.randbytes(5000).hex()} for number in range(count)]
-
-
 def test_source_and_lake_in_the_cloud(project, cloud):
-    configure(project, cloud, shards=2)
+    configure_in_cloud(project, cloud, shards=2)
     names = ["a b+c%20&é=1.json", "deep/er/x.json.gz", "t.csv", "p.parquet"]
     contents = [b'{"id": 0, "n": 1}', gzip.compress(b'{"id": 1}\noops\n'), b"id\n2", parquet_file({"id": [3]})]
     for name, content in zip(names, contents, strict=True):
@@ -74,7 +36,7 @@ def test_source_and_lake_in_the_cloud(project, cloud):
 
 
 def test_large_objects_are_split_and_written_in_parts(project, cloud):
-    configure(project, cloud, shards=2)
+    configure_in_cloud(project, cloud, shards=2)
     records = noise(7000)
     cloud.send(records)
     project.sync()
@@ -84,7 +46,7 @@ def test_large_objects_are_split_and_written_in_parts(project, cloud):
 
 
 def test_an_overwritten_object_is_reported_and_a_truncated_one_is_left_out(project, cloud):
-    configure(project, cloud)
+    configure_in_cloud(project, cloud)
     cloud.put("a.json", b'{"id": 1}\n')
     cloud.put("same.json", b'{"id": 2}\n')
     project.sync()
@@ -97,7 +59,7 @@ def test_an_overwritten_object_is_reported_and_a_truncated_one_is_left_out(proje
 
 
 def test_every_record_lands_once_through_kills(project, cloud):
-    configure(project, cloud, shards=3, max_commit_size="40KiB", every="50ms")
+    configure_in_cloud(project, cloud, shards=3, max_commit_size="40KiB", every="50ms")
 
     def send(round_number):
         numbers = range(round_number * 5000, (round_number + 1) * 5000)
@@ -115,7 +77,7 @@ def test_every_record_lands_once_through_kills(project, cloud):
 
 @on_s3
 def test_a_listing_of_several_pages_is_read_whole(project, bucket):
-    configure(project, bucket)
+    configure_in_cloud(project, bucket)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: bucket.put(f"{number}.json", json.dumps({"id": number})), range(1100)))
     project.sync()
@@ -141,7 +103,7 @@ def test_failed_requests_are_sent_again_and_no_upload_is_left_open(project, buck
     before = open_uploads()
     with proxy_to(s3.endpoint) as proxy:
         proxy.interfere = fail_some_once
-        configure(project, bucket, proxy.url, shards=1)
+        configure_in_cloud(project, bucket, proxy.url, shards=1)
         bucket.send(noise(3600))
         project.sync()
     assert any("partNumber=2" in path for _, path, _ in failed)
@@ -160,7 +122,7 @@ def test_an_object_that_is_replaced_while_it_is_read_is_not_mixed(project, bucke
     bucket.put("a.json", lines(numbered(100_000, 200_000)))
     with proxy_to(s3.endpoint) as proxy:
         proxy.interfere = replace_after_the_start
-        configure(project, bucket, proxy.url)
+        configure_in_cloud(project, bucket, proxy.url)
         project.sync()
     assert project.ids() == list(range(200_000, 300_000))
 
@@ -179,7 +141,7 @@ def test_ingest_takes_the_standard_chain(project, bucket, s3):
 @on_s3
 def test_wrong_keys_and_buckets_are_named_and_no_secret_is_shown(project, bucket, s3):
     bucket.connections["cloud"]["secret_key"] = "wrong-secret"
-    configure(project, bucket)
+    configure_in_cloud(project, bucket)
     output = project.run("check", "--connect", status=1) + project.sync(status=1) + project.run("status")
     assert "access is denied" in output and "wrong-secret" not in output
     assert project.status()["delay_seconds"] is None

@@ -9,13 +9,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from confluent_kafka import Consumer, KafkaError, TopicPartition
 
 from tests.support import feeds
 from tests.support.crashes import kill_at_random
 from tests.support.pipelines import define, gone, keyed, reader, send, source
 from tests.support.project import numbered, wait_until
 from tests.support.relay import relay_to
+from tests.support.targets import FilesTarget, KafkaTarget, PostgresTarget
 from tests.support.writers import parquet_file
 from tools.servers.shared import free_ports, fresh_name
 
@@ -29,53 +29,6 @@ def deliver_to(project, to, connections=None, **options):
 def feed(project, records):
     send(project, "a", records)
     return project.sync()
-
-
-class Database:
-    def __init__(self, server):
-        self.server = server
-        self.table = fresh_name("t").replace("-", "_")
-        self.to = {"postgres": self.table}
-        self.connections = {
-            "db": {"type": "postgres", "url": f"postgresql://postgres@127.0.0.1:{server.port}/postgres"}
-        }
-
-    def rows(self):
-        return json.loads(self.server.run(f"set timezone = 'UTC'; select json_agg(t order by 1) from {self.table} t"))
-
-
-class Topic:
-    def __init__(self, broker):
-        self.servers = broker.servers
-        self.to = {"kafka": broker.create_topic(2)}
-        self.connections = {"broker": {"type": "kafka", "servers": broker.servers}}
-
-    def messages(self):
-        consumer = Consumer({"bootstrap.servers": self.servers, "group.id": "test", "enable.partition.eof": True})
-        consumer.assign([TopicPartition(self.to["kafka"], partition, 0) for partition in range(2)])
-        found, ended = [], set()
-        while len(ended) < 2:
-            message = consumer.poll(60)
-            if message.error():
-                assert message.error().code() == KafkaError._PARTITION_EOF
-                ended.add(message.partition())
-            else:
-                found.append([part and json.loads(part) for part in (message.key(), message.value())])
-        consumer.close()
-        return found
-
-    def rows(self):
-        return [value for _, value in self.messages()]
-
-
-class Folder:
-    def __init__(self, path, contents, connections=None):
-        self.to = {"files": path, "format": "jsonl"}
-        self.contents = contents
-        self.connections = connections
-
-    def rows(self):
-        return [json.loads(line) for content in self.contents() for line in content.splitlines()]
 
 
 def killed_while_delivering(project, target):
@@ -101,18 +54,17 @@ def killed_while_delivering(project, target):
 
 @pytest.mark.xdist_group("postgres")
 def test_postgres_gets_each_row_once_across_kills(project, postgres):
-    killed_while_delivering(project, Database(postgres))
+    killed_while_delivering(project, PostgresTarget(postgres))
 
 
 @pytest.mark.xdist_group("kafka")
 def test_kafka_gets_each_row_once_across_kills(project, broker):
-    killed_while_delivering(project, Topic(broker))
+    killed_while_delivering(project, KafkaTarget(broker))
 
 
 def test_local_files_get_each_row_once_across_kills(project):
-    killed_while_delivering(
-        project, Folder("./out", lambda: map(Path.read_bytes, project.folder.glob("out/[!.]*.jsonl")))
-    )
+    target = FilesTarget("./out", lambda: map(Path.read_bytes, project.folder.glob("out/[!.]*.jsonl")))
+    killed_while_delivering(project, target)
 
 
 @pytest.mark.parametrize(
@@ -120,12 +72,13 @@ def test_local_files_get_each_row_once_across_kills(project):
 )
 def test_files_in_a_cloud_get_each_row_once_across_kills(request, project, store):
     files = getattr(feeds, f"{store}_files")(request.getfixturevalue(store))
-    killed_while_delivering(project, Folder(files.path, lambda: files.objects("in/").values(), files.connections))
+    target = FilesTarget(files.path, lambda: files.objects("in/").values(), files.connections)
+    killed_while_delivering(project, target)
 
 
 @pytest.mark.xdist_group("postgres")
 def test_postgres_takes_times_beyond_iso_8601_and_the_names_of_system_columns(project, postgres):
-    target = Database(postgres)
+    target = PostgresTarget(postgres)
     deliver_to(project, target.to | {"key": "id"}, target.connections)
     day, year_0, year_10000 = 86_400_000_000, -719_528, 2_932_897
     days = [year_0, year_10000, 2**31 - 1, -(2**31) + 1, 0, None]
@@ -164,7 +117,7 @@ def test_postgres_tables_can_change_in_a_database_that_publishes_all(project, po
 
 @pytest.mark.xdist_group("postgres")
 def test_postgres_gets_nothing_that_outlasts_a_transaction_so_that_a_pooler_can_stand_before_it(project, postgres):
-    target = Database(postgres)
+    target = PostgresTarget(postgres)
     with relay_to(postgres.port) as relay:
         connections = {"db": {"type": "postgres", "url": f"postgresql://postgres@127.0.0.1:{relay.port}/postgres"}}
         deliver_to(project, target.to | {"key": "id"}, connections)
@@ -210,7 +163,7 @@ def test_check_gives_each_grant_that_a_postgres_target_lacks(project, postgres):
     ("properties", "codec"), [({}, 3), ({"compression.type": "gzip"}, 1), ({"compression.codec": "none"}, 0)]
 )
 def test_kafkas_compression_can_be_chosen(project, broker, properties, codec):
-    target = Topic(broker)
+    target = KafkaTarget(broker)
     deliver_to(project, target.to, {"broker": target.connections["broker"] | {"properties": properties}})
     feed(project, [{"id": 1, "words": "again " * 1000}])
     segments = broker.certificate.parent.glob(f"log/{target.to['kafka']}-*/*.log")
@@ -220,7 +173,7 @@ def test_kafkas_compression_can_be_chosen(project, broker, properties, codec):
 
 @pytest.mark.xdist_group("postgres")
 def test_postgres_follows_columns_updates_and_deletes(project, postgres):
-    target = Database(postgres)
+    target = PostgresTarget(postgres)
     deliver_to(project, target.to | KEYED, target.connections, columns={"gone": "boolean"})
     feed(project, [{"id": number, "part": "a\tb", "n": number} for number in range(3)])
     odd = {'"; drop': "back\\slash\n\0", "nested": {"list": ["\\u0000", "\0"]}, "at": "2026-01-01T00:00:00+00:00"}
@@ -234,7 +187,7 @@ def test_postgres_follows_columns_updates_and_deletes(project, postgres):
 
 @pytest.mark.xdist_group("postgres")
 def test_postgres_holds_an_aggregate_with_a_null_group_or_none(project, postgres):
-    groups, total = Database(postgres), Database(postgres)
+    groups, total = PostgresTarget(postgres), PostgresTarget(postgres)
     sql = "select g, count(*) as n from input group by g having n < 3"
     flows = {"a": source("a"), "groups": reader("x", "a", aggregate=sql) | {"to": groups.to}}
     flows["total"] = reader("x", "a", aggregate="select count(*) as n from input") | {"to": total.to}
@@ -247,7 +200,7 @@ def test_postgres_holds_an_aggregate_with_a_null_group_or_none(project, postgres
 
 @pytest.mark.xdist_group("postgres")
 def test_a_target_that_is_down_delays_only_its_own_flow(project, postgres):
-    target = Database(postgres)
+    target = PostgresTarget(postgres)
     nowhere = {"db": {"type": "postgres", "url": f"postgresql://postgres:hunter2@127.0.0.1:{free_ports(1)[0]}/x"}}
     flows = {"events": source("a", every="50ms"), "after": reader("after", "events", every="50ms")}
     flows["events"]["to"] |= target.to
@@ -267,7 +220,7 @@ def test_a_target_that_is_down_delays_only_its_own_flow(project, postgres):
 
 @pytest.mark.xdist_group("kafka")
 def test_kafka_gets_keys_and_tombstones(project, broker):
-    target = Topic(broker)
+    target = KafkaTarget(broker)
     deliver_to(project, target.to | KEYED, target.connections, transform=[{"drop": "gone"}])
     key = {"id": -(2**62) - 1, "part": "a\0é"}
     feed(project, [key | {"at": "2026-01-01T00:00:00Z"}, {"id": 9, "part": "never there", "gone": True}])

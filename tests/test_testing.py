@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from tests.support.api import Api
+from tests.support.cases import CASES, set_up
 from tests.support.pipelines import keyed, reader
-from tests.test_cases import CASES
 
 REFUND = """\
 name: a refund lowers revenue
@@ -126,10 +126,7 @@ def with_maps_as_objects(row, types):
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_text_cases_pass_as_tests(project, case):
-    project.environment.update(case.get("environment", {}))
-    for name, content in case.get("files", {}).items():
-        (project.folder / name).write_text(content)
-    project.configure(to=case.get("to"), **case.get("flow", {}))
+    set_up(project, case)
     types = {"_rescued": "map<string, string>"} | case.get("types", {})
     test = {
         "given": {"events": [{"_file": "inbox/in.jsonl", "_value": line} for line in case["input"].splitlines()]},

@@ -6,11 +6,12 @@ import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 
-from tests.support.api import Api, receiving
+from tests.support.api import Api
 from tests.support.crashes import kill_at_random
+from tests.support.kafka import event
 from tests.support.pipelines import define, table_values, values
 from tests.support.project import wait_until
-from tests.test_debezium import event
+from tests.support.receiver import receiving
 from tools.servers.shared import free_ports, fresh_name
 
 pytestmark = pytest.mark.xdist_group("kafka")

@@ -7,7 +7,7 @@ import yaml
 UNDER_FROM = ("csv", "format", "encoding", "order", "cdc", "path_columns")
 
 
-def follow(project, output, key):
+def follow_advice(project, output, key):
     """Adds the first setting of that key that `output` has in backticks to the flow, and resets it if told to."""
     line = next(line for line in output.splitlines() if f"`{key}: " in line)
     value = yaml.safe_load(re.search(rf"`({key}: .*?)`", line)[1])[key]
@@ -20,3 +20,15 @@ def follow(project, output, key):
         section[key] = section.get(key, {}) | value if isinstance(value, dict) else value
     project.write_config(yaml.safe_dump(config, sort_keys=False))
     return project.run("reset", "events", "--yes") if "`freshet reset" in line else project.sync()
+
+
+def run_remedy(project, output):
+    """Runs the first `freshet` command that `output` has in backticks."""
+    project.run(*re.search(r"`freshet ([^`]+)`", output)[1].split())
+
+
+def follow_remedy(project, output, path, says="is damaged"):
+    """Checks that `output` names the file and its fault, runs the remedy, and syncs."""
+    assert re.search(rf"{re.escape(path.name)}(: it|:)? {says}", output), output
+    run_remedy(project, output)
+    project.sync()

@@ -1,4 +1,4 @@
-"""A client of the HTTP API that holds every answer to the OpenAPI description, and a receiver of what Freshet posts."""
+"""A client of the HTTP API that holds every answer to the OpenAPI description."""
 
 import contextlib
 import functools
@@ -11,7 +11,6 @@ import jsonschema
 import yaml
 
 from tests.support.project import ROOT
-from tests.support.proxy import proxy_to
 
 
 @functools.cache
@@ -67,20 +66,3 @@ class Api:
 
     def status(self, flow="events"):
         return self.get(f"flows/{flow}")["status"]
-
-
-@contextlib.contextmanager
-def receiving():
-    """Has `.url`, and `.taken`: the requests that it accepted. Set `.status` to refuse them."""
-
-    def answer(request, _forward):
-        status = server.status
-        if status == 200:
-            server.taken.append(request)
-        return status, b"{}"
-
-    with proxy_to("http://unused") as server:
-        server.status, server.taken, server.interfere = 200, [], answer
-        server.told = lambda: [json.loads(request.body) for request in server.taken]
-        server.events = lambda: [each["event"] for each in server.told()]
-        yield server

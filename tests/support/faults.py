@@ -1,8 +1,13 @@
 """Pipelines three flows deep, and real things that hold them up."""
 
 import contextlib
+import os
+import signal
 import sqlite3
+import threading
+import time
 
+import psutil
 import yaml
 
 from tests.support import feeds
@@ -70,3 +75,33 @@ def locked_catalog(project):
     with contextlib.closing(sqlite3.connect(project.folder / ".freshet/catalog.db", timeout=60)) as catalog:
         catalog.execute("begin exclusive")
         yield
+
+
+@contextlib.contextmanager
+def hanging(proxy):
+    """The proxy takes requests, and answers none until the block ends."""
+    released = threading.Event()
+    proxy.interfere = lambda request, forward: (released.wait(300), forward())[1]
+    try:
+        yield
+    finally:
+        released.set()
+
+
+@contextlib.contextmanager
+def frozen(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+def process_of(broker):
+    settings = str(broker.certificate.parent / "server.properties")
+    running = (each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE)
+    return next(each for each in running if settings in each.cmdline())
+
+
+def put_long_ago(project, name, content):
+    os.utime(project.put(name, content), (time.time() - 30,) * 2)

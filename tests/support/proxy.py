@@ -87,3 +87,11 @@ def proxy_to(url: str, tls: tuple[Path, Path] | None = None) -> Iterator[Proxy]:
             yield server
         finally:
             server.shutdown()
+
+
+@contextlib.contextmanager
+def answering(answer: Callable[[Request], Answer], tls: tuple[Path, Path] | None = None) -> Iterator[Proxy]:
+    """A server that has `.url` and `.requests`, with nothing behind it."""
+    with proxy_to("", tls) as server:
+        server.interfere = lambda request, forward: answer(request)
+        yield server

@@ -1,7 +1,6 @@
 """Services that give out short-lived credentials, and the rights that the manual lists."""
 
 import base64
-import contextlib
 import datetime
 import json
 import re
@@ -9,7 +8,7 @@ import time
 from urllib.parse import parse_qsl
 
 from tests.support.project import ROOT
-from tests.support.proxy import proxy_to
+from tests.support.proxy import answering
 
 PERMISSIONS = (ROOT / "docs/permissions.md").read_text()
 
@@ -36,14 +35,6 @@ def base64_for_urls(value):
 def is_current(token):
     """Of `oauth_server`."""
     return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"] > time.time()
-
-
-@contextlib.contextmanager
-def answering(answer):
-    """A server that has `.url` and `.requests`, with nothing behind it."""
-    with proxy_to("") as server:
-        server.interfere = lambda request, forward: answer(request)
-        yield server
 
 
 def oauth_server(seconds, admits=lambda request: True):

@@ -2,9 +2,7 @@
 
 import contextlib
 import gzip
-import os
 import random
-import signal
 import threading
 import time
 from datetime import datetime
@@ -13,7 +11,7 @@ import psutil
 import psycopg2
 
 from tests.support import feeds
-from tests.support.faults import COSTLY, configure, costly, locked_catalog
+from tests.support.faults import COSTLY, configure, costly, frozen, hanging, locked_catalog, process_of, put_long_ago
 from tests.support.project import lines, numbered, wait_until
 from tests.support.proxy import proxy_to
 from tools.servers.shared import fresh_name
@@ -89,36 +87,6 @@ def trouble(*servers):
         return function
 
     return register
-
-
-@contextlib.contextmanager
-def hanging(proxy):
-    """It takes requests, and answers none."""
-    released = threading.Event()
-    proxy.interfere = lambda request, forward: (released.wait(300), forward())[1]
-    try:
-        yield
-    finally:
-        released.set()
-
-
-@contextlib.contextmanager
-def frozen(process):
-    process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        process.send_signal(signal.SIGCONT)
-
-
-def process_of(broker):
-    settings = str(broker.certificate.parent / "server.properties")
-    running = (each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE)
-    return next(each for each in running if settings in each.cmdline())
-
-
-def put_long_ago(project, name, content):
-    os.utime(project.put(name, content), (time.time() - 30,) * 2)
 
 
 @trouble()

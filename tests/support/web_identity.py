@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from tests.support.project import Project
-from tests.support.sign_in import answering
+from tests.support.proxy import answering
 
 SET_INTERFACE_FLAGS, UP = 0x8914, 1
 
