@@ -8,7 +8,7 @@ from tests.support import feeds
 from tests.support.clouds import CLOUDS, pyiceberg_properties
 from tests.support.databases import MySqlDatabase, PostgresDatabase
 from tests.support.project import Project
-from tests.support.spark import Spark
+from tests.support.spark import SMALL_SPARK, Spark
 from tools.servers import aws
 from tools.servers.apicurio import running_apicurio
 from tools.servers.azurite import running_azurite
@@ -211,12 +211,7 @@ def rest(tmp_path_factory, s3):
 def spark_session(tmp_path_factory):
     from tools.spark import ICEBERG, SQLITE, start_spark  # Importing it takes a second.
 
-    settings = {
-        "spark.master": "local[1]",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1",
-    }
-    spark = start_spark(tmp_path_factory.mktemp("spark"), (ICEBERG, SQLITE), settings)
+    spark = start_spark(tmp_path_factory.mktemp("spark"), (ICEBERG, SQLITE), SMALL_SPARK)
     yield spark
     spark.stop()
 

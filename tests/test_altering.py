@@ -5,8 +5,7 @@ import pytest
 from tests.support.crashes import run_killed_first
 from tests.support.project import numbered
 from tests.support.readers import assert_everywhere
-
-MIRRORED = {"formats": ["iceberg", "delta", "hudi"]}
+from tests.support.settings import MIRRORED
 
 
 def alter(project, *arguments, status=0):

@@ -6,7 +6,7 @@ import ssl
 import subprocess
 
 from tests.support.api import Api, description
-from tests.support.faults import configure, pipeline, wait_for_rows
+from tests.support.faults import pipeline, wait_for_rows
 from tests.support.project import numbered, wait_until
 from tests.support.tls import self_signed
 
@@ -115,7 +115,7 @@ def test_on_loopback_another_origin_can_neither_read_nor_change(project):
 
 
 def test_every_route_asks_for_the_role_that_is_described(project):
-    configure(project, {"events": EVENTS}, server={"tokens": TOKENS})
+    project.write_flows({"events": EVENTS}, server={"tokens": TOKENS})
     roles = ["anyone", *TOKENS]
     with project.serving() as server:
         for form, routes in description()["paths"].items():
@@ -135,7 +135,7 @@ def test_every_route_asks_for_the_role_that_is_described(project):
 def test_commands_reach_a_server_over_tls_with_a_token(project, tmp_path):
     certificate, key = self_signed(project.folder)
     tls = {"certificate": certificate.name, "key": key.name}
-    configure(project, {"events": EVENTS | {"every": "1h"}}, server={"tokens": TOKENS, "tls": tls})
+    project.write_flows({"events": EVENTS | {"every": "1h"}}, server={"tokens": TOKENS, "tls": tls})
     with project.serving() as server:
         context = ssl.create_default_context(cafile=certificate)
         assert Api(server, TOKENS["read"], context).get("session")["role"] == "read"
@@ -164,7 +164,7 @@ def test_apply_changes_some_flows_and_leaves_the_others_running(project):
         return EVENTS | {"to": {"table": table}, **options}
 
     kept = flow("kept", every="1h")
-    configure(project, {"kept": kept, "edited": flow("edited"), "dropped": flow("dropped")})
+    project.write_flows({"kept": kept, "edited": flow("edited"), "dropped": flow("dropped")})
     assert "no server is running" in project.run("apply", status=1)
     with project.serving() as server:
         api = Api(server)
@@ -174,12 +174,12 @@ def test_apply_changes_some_flows_and_leaves_the_others_running(project):
             ({"flows": {"kept": flow("kept", transform=[{"filter": "nonsense("}])}}, "freshet.yaml:"),
             ({"flows": {}, "lake": {"path": "elsewhere"}}, "restart `freshet run`"),
         ):
-            configure(project, **bad)
+            project.write_flows(**bad)
             assert message in project.run("apply", status=2)
             assert len(project.json("status")["flows"]) == 3
 
         edited = flow("edited", transform=[{"filter": "id > 0"}])
-        configure(project, {"kept": kept, "edited": edited, "added": flow("added")})
+        project.write_flows({"kept": kept, "edited": edited, "added": flow("added")})
         changes = {"added": ["added"], "changed": ["edited"], "removed": ["dropped"], "settings": []}
         answer = api.post("apply?dry_run=true")
         assert {flow["name"] for flow in answer.pop("plan")} == {"added", "edited"}
@@ -190,7 +190,7 @@ def test_apply_changes_some_flows_and_leaves_the_others_running(project):
         wait_for_rows(api, 3, "added")
         wait_for_rows(api, 2, "edited")
         assert api.get("flows/kept")["next_sync_at"] == due
-        configure(project, {"kept": kept}, clusters={"default": {"hung_after": "7m"}})
+        project.write_flows({"kept": kept}, clusters={"default": {"hung_after": "7m"}})
         assert api.post("apply?dry_run=true")["settings"] == ["clusters"]
     assert "dropped" not in project.run("table", "list")
 

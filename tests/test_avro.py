@@ -12,13 +12,9 @@ import fastavro
 import pyarrow.parquet
 import pytest
 
-from tests.support.writers import avro_file
+from tests.support.writers import avro_file, logical
 
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
-
-
-def logical(kind, name, **more):
-    return {"type": kind, "logicalType": name, **more}
 
 
 class Types:

@@ -7,11 +7,8 @@ import json
 import pytest
 
 from tests.support.cases import CASES, set_up
+from tests.support.readers import in_order
 from tools.engines import duckdb_with_iceberg
-
-
-def in_order(rows):
-    return sorted(rows, key=lambda row: json.dumps(row, sort_keys=True))
 
 
 def plain(value, absent=(None,)):

@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import threading
-import uuid
 from pathlib import Path
 
 import pyarrow
@@ -13,6 +12,7 @@ from tests.support import catalogs
 from tests.support.crashes import kill_at_random
 from tests.support.project import Project, numbered, wait_until
 from tests.support.receiver import receiving
+from tests.support.settings import sql_name
 
 SERVERS = {"postgres": "postgres", "rest": "rest", "glue": "moto", "hive": "hive"}
 
@@ -21,7 +21,7 @@ SERVERS = {"postgres": "postgres", "rest": "rest", "glue": "moto", "hive": "hive
 def subject(request):
     with getattr(catalogs, request.param)(request.getfixturevalue(SERVERS[request.param])) as made:
         made.kind = request.param
-        made.name = f"n{uuid.uuid4().hex[:8]}.events"
+        made.name = f"{sql_name('n')}.events"
         yield made
 
 
@@ -184,9 +184,9 @@ def test_a_published_entry_forbids_other_engines_to_delete_files(project, subjec
 @pytest.mark.xdist_group("rest")
 def test_an_entry_that_has_diverged_raises_one_alert(project, rest):
     with catalogs.rest(rest) as subject, receiving() as hook:
-        subject.name = f"n{uuid.uuid4().hex[:8]}.events"
+        subject.name = f"{sql_name('n')}.events"
         publish_in(subject, project)
-        project.write_config((project.folder / "freshet.yaml").read_text() + f"notify: [{{webhook: {hook.url}}}]\n")
+        project.write_config(project.read_config() + f"notify: [{{webhook: {hook.url}}}]\n")
         project.feed(numbered(0, 1))
         append_outside(subject, 100)
         assert not hook.requests
@@ -199,7 +199,7 @@ def test_an_entry_that_has_diverged_raises_one_alert(project, rest):
 @pytest.mark.xdist_group("rest")
 def test_an_entry_that_points_at_the_tables_own_metadata_is_replaced_and_few_copies_are_kept(project, rest):
     with catalogs.rest(rest) as subject:
-        subject.name = f"n{uuid.uuid4().hex[:8]}.events"
+        subject.name = f"{sql_name('n')}.events"
         project.configure(to={"table": subject.name})
         project.feed(numbered(0, 1))
         subject.open().create_namespace(subject.name.split(".")[0])
@@ -215,7 +215,7 @@ def test_an_entry_that_points_at_the_tables_own_metadata_is_replaced_and_few_cop
 @pytest.mark.xdist_group("glue")
 def test_what_others_set_in_glue_survives(project, moto):
     with catalogs.glue(moto) as subject:
-        client, space = moto.client_for("glue"), f"n{uuid.uuid4().hex[:8]}"
+        client, space = moto.client_for("glue"), sql_name("n")
         subject.name = f"{space}.events"
         record_in(subject, project)
         project.feed(numbered(0, 1))
@@ -238,7 +238,7 @@ def test_what_others_set_in_glue_survives(project, moto):
 @pytest.mark.xdist_group("hive")
 def test_what_others_set_in_hive_survives(project, hive):
     with catalogs.hive(hive) as subject:
-        space = f"n{uuid.uuid4().hex[:8]}"
+        space = sql_name("n")
         subject.name = f"{space}.events"
         record_in(subject, project)
         project.feed(numbered(0, 1))
@@ -266,7 +266,7 @@ def test_access_denied_by_glue_leaves_files_only_if_the_commit_may_have_landed(p
 
     attempts = []
     with catalogs.glue(moto) as subject:
-        subject.name = f"n{uuid.uuid4().hex[:8]}.events"
+        subject.name = f"{sql_name('n')}.events"
         record_in(subject, project)
         project.feed(numbered(0, 1))
         before = sorted(project.folder.glob("lake/*/events/[dm]*/*"))

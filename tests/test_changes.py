@@ -9,6 +9,7 @@ import pytest
 from tests.support.aggregates import EVERYTHING, assert_same, at, by_duckdb, random_records
 from tests.support.pipelines import define, gone, keyed, land, lookup, reader, send, source, table_values, values
 from tests.support.readers import assert_everywhere
+from tests.support.settings import lake_in
 
 
 def change(project, records, name="a"):
@@ -192,7 +193,7 @@ def test_mirrors_and_an_outside_target_follow(project):
 @pytest.mark.xdist_group("s3")
 def test_a_ledger_in_an_object_store_outlives_a_lost_or_damaged_cache(project, s3):
     flows = {"a": keyed("a"), "b": reader("b", "a", aggregate="select max(x) as x from input")}
-    lake = {"path": f"s3://{s3.create_bucket()}/lake", "catalog": "embedded"}
+    lake = lake_in(s3.create_bucket())
     define(project, flows, lake=lake, connections={"s": s3.connection})
     change(project, [{"id": each, "x": each} for each in range(2000)])
     shutil.rmtree(project.folder / ".freshet/cache")

@@ -19,15 +19,12 @@ from tests.support.crashes import workers_of
 from tests.support.faults import wait_for_rows
 from tests.support.project import ROOT, SLOWDOWN, lines, numbered, wait_until
 from tests.support.proxy import answering, proxy_to
+from tests.support.settings import lake_in
 from tests.support.sign_in import documented_policy, form_of, is_current, oauth_server, sts_server
 from tests.support.tls import self_signed
 
 on_s3, on_moto, on_gcs, on_azure = map(pytest.mark.xdist_group, ("s3", "moto", "gcs", "azure"))
 ROLE = "arn:aws:iam::123456789012:role/freshet"
-
-
-def ids(project):
-    return [row["id"] for row in project.query("select id from shop.events order by 1")]
 
 
 def beside(files, name):
@@ -144,7 +141,7 @@ def test_the_documented_policies_are_enough(project, s3):
     project.sync()
     s3.client.put_object(Bucket=files.bucket, Key="trail/b.jsonl", Body=lines(numbered(2, 5)))
     assert "warning" not in project.sync()
-    assert ids(project) == list(range(5)) and len(files.objects("out/")) == 2
+    assert project.queried_ids() == list(range(5)) and len(files.objects("out/")) == 2
     project.audit()
 
 
@@ -218,7 +215,7 @@ def test_requester_pays_and_a_kms_key(project, moto):
         configure(project, files, {"endpoint": proxy.url, "requester_pays": True, "kms_key": "alias/lake"}, True)
         project.run("check", "--connect")
         project.sync()
-        assert ids(project) == [0, 1, 2]
+        assert project.queried_ids() == [0, 1, 2]
     stored = moto.client.head_object(Bucket=files.bucket, Key=next(iter(files.objects("lake/shop"))))
     assert (stored["ServerSideEncryption"], stored["SSEKMSKeyId"]) == ("aws:kms", "alias/lake")
 
@@ -254,10 +251,10 @@ def test_a_directory_bucket_gets_a_session_and_no_md5(project, moto):
     name = f"{files.bucket}--use1-az4--x-s3"
     with proxy_to(moto.endpoint) as proxy:
         proxy.interfere = as_a_directory_bucket
-        lake = {"path": f"s3://{name}/lake", "catalog": "embedded"}
+        lake = lake_in(name)
         project.configure(connections={"cloud": moto.connection | {"endpoint": proxy.url}}, lake=lake)
         project.feed(numbered(0, 3))
-        assert ids(project) == [0, 1, 2]
+        assert project.queried_ids() == [0, 1, 2]
 
 
 @on_s3
@@ -298,10 +295,10 @@ def test_a_mirror_does_not_replace_a_commit_that_another_writer_has_just_made(pr
 @on_s3
 def test_a_role_is_assumed_at_minio(project, s3):
     files = with_least_rights(project, s3)
-    config = (project.folder / "freshet.yaml").read_text()
+    config = project.read_config()
     project.write_config(config.replace("type: aws", f"type: aws\n    role_arn: {ROLE}"))
     project.sync()
-    assert ids(project) == [0, 1, 2] and files.objects("out/")
+    assert project.queried_ids() == [0, 1, 2] and files.objects("out/")
 
 
 def feed_for_a_while(project, files, condition):
@@ -370,7 +367,7 @@ def test_a_sas_token_with_the_documented_permissions(project, azure):
     sign("rwdl")
     project.run("check", "--connect")
     project.sync()
-    assert ids(project) == [0, 1, 2] and files.objects("out/")
+    assert project.queried_ids() == [0, 1, 2] and files.objects("out/")
 
 
 def google_account(kind, folder, token_url):

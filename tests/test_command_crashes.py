@@ -11,6 +11,7 @@ from tests.support.pipelines import reader, table_values
 from tests.support.project import lines, numbered
 from tests.support.proxy import proxy_to
 from tests.support.repairs import moment, old_files, version, versions
+from tests.support.settings import lake_in
 from tools.engines import iceberg_catalog
 
 pytestmark = pytest.mark.xdist_group("s3")
@@ -27,7 +28,7 @@ class Lake:
         self.project.configure(
             source,
             connections={"cloud": self.s3.connection | {"endpoint": self.proxy.url}},
-            lake={"path": f"s3://{self.bucket}/lake", "catalog": "embedded"},
+            lake=lake_in(self.bucket),
             others={"copy": reader("copy", "events")},
             maintenance={"keep_snapshots": 1},
             **version(number),

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from tests.support.console import SHOP, button, config_of, follow, region, text_in
+from tests.support.console import SHOP, button, follow, region, text_in
 from tests.support.project import lines, numbered, wait_until
 from tests.support.week import add_week, many_flows
 from tools.servers.minio import running_minio
@@ -72,14 +72,14 @@ def test_a_flow_is_checked_previewed_and_applied_and_its_comments_stay(console, 
         editor.fill(stored + "transform:\n  - filter: knd <> 'bot' +\n")
         button(page, "Apply").click()
         expect(page.get_by_role("alert")).to_contain_text("Line 7")
-        assert config_of(shop) == SHOP
+        assert shop.read_config() == SHOP
 
         added = "transform:\n  - derive:\n      loud: upper(kind)  # shouted\n"
         editor.fill(stored + added)
         button(page, "Preview").click()
         expect(region(page, "Preview").get_by_role("row", name="BUY")).to_contain_text(str(2**53 + 1))
         expect(region(page, "Invalid records")).to_contain_text("known")
-        assert config_of(shop) == SHOP
+        assert shop.read_config() == SHOP
 
         button(page, "Apply").click()
         expect(page.get_by_text("Applied events")).to_be_visible()
@@ -99,7 +99,7 @@ def test_a_flow_is_checked_previewed_and_applied_and_its_comments_stay(console, 
         expect(region(page, "Schedule")).to_contain_text("3 × the interval (6s)")
         block = "".join(f"    {line}\n" for line in [*added.splitlines(), "shards: 2", "delay_threshold: 3"])
         edited = SHOP.replace("1s  # often", "2s  # often").replace("shop.events}\n", "shop.events}\n" + block)
-        assert config_of(shop) == edited
+        assert shop.read_config() == edited
 
         follow(page, "Pipeline")
         follow(page, "New flow")
@@ -112,7 +112,7 @@ def test_a_flow_is_checked_previewed_and_applied_and_its_comments_stay(console, 
         button(page, "Remove this flow…").click()
         button(page, "Remove").click()
         expect(page.get_by_text("Removed copy")).to_be_visible()
-        assert config_of(shop).rstrip() == edited.rstrip()
+        assert shop.read_config().rstrip() == edited.rstrip()
 
 
 def test_search_finds_by_id_and_by_name_from_the_keyboard(console, shop):
@@ -201,7 +201,7 @@ def test_a_cluster_is_edited_and_a_report_is_added_and_tested(console, project):
         page.get_by_label("Locked").check()
         button(page, "Save").click()
         expect(page.get_by_text("Locked", exact=True)).to_be_visible()
-        assert "{max_units: 2, min_units: 1, scaling: low_cost, locked: true}  # small" in config_of(project)
+        assert "{max_units: 2, min_units: 1, scaling: low_cost, locked: true}  # small" in project.read_config()
 
         statsd.bind(("127.0.0.1", 0))
         statsd.settimeout(60)
@@ -224,7 +224,7 @@ def test_a_cluster_is_edited_and_a_report_is_added_and_tested(console, project):
             button(page, "Add").click()
             button(region(page, "Notifications"), "Send a test").click()
             expect(page.get_by_role("alert")).to_contain_text(re.compile("connect", re.IGNORECASE))
-        written = yaml.safe_load(config_of(project))
+        written = yaml.safe_load(project.read_config())
         assert (written["notify"], written["reports"]) == ([{"webhook": hook}], [{"statsd": address, "every": "1h"}])
 
 

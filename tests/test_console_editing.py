@@ -8,7 +8,7 @@ import yaml
 from playwright.sync_api import expect
 
 from tests.support.api import Api
-from tests.support.console import SHOP, button, config_of, editor_of, follow, region, text_in
+from tests.support.console import SHOP, button, editor_of, follow, region, text_in
 from tests.support.project import wait_until
 
 pytestmark = pytest.mark.xdist_group("console")
@@ -39,7 +39,7 @@ def test_a_first_flow_is_made_without_typing_yaml(console, project):
         button(page, "Apply").click()
         expect(page.get_by_role("heading", name="orders", level=1)).to_be_visible()
         wait_until(lambda: project.status("orders")["written"] == 3)
-    to = yaml.safe_load(config_of(project))["flows"]["orders"]["to"]
+    to = yaml.safe_load(project.read_config())["flows"]["orders"]["to"]
     assert to == {"table": "main.orders", "key": ["id"], "partition_by": ["day(at)"]}
 
 
@@ -52,7 +52,7 @@ def test_a_harmful_edit_shows_its_plan_and_offers_a_reset(console, shop):
         button(page, "Apply").click()
         expect(page.get_by_role("dialog")).to_contain_text("'id' from long to string")
         button(page, "Cancel").click()
-        assert config_of(shop) == SHOP
+        assert shop.read_config() == SHOP
 
         editor.fill(stored + "transform:\n  - filter: knd <> 'bot'\n")
         expect(region(page, "Plan")).to_have_count(0)
@@ -102,10 +102,10 @@ def test_text_is_not_lost_and_discard_loads_the_new_one(console, shop):
         editor.fill(first + "delay_threshold: 3\n")
         page.unroute("**/definition/check")
         expect(page.get_by_text("Applied events")).to_be_visible()
-        assert "shards: 1" in config_of(shop) and "delay_threshold" not in config_of(shop)
+        assert "shards: 1" in shop.read_config() and "delay_threshold" not in shop.read_config()
         button(page, "Apply").click()
         expect(region(page, "Definition")).to_contain_text("In freshet.yaml")
-        assert "delay_threshold: 3" in config_of(shop)
+        assert "delay_threshold: 3" in shop.read_config()
         follow(page, "SQL")
         expect(sql).to_have_text("select 1 as mine")
 
@@ -138,12 +138,12 @@ def test_a_clusters_dialog_sends_only_its_own_change_and_says_what_a_lock_does(c
         follow(page, "Clusters")
         button(page, "Edit").click()
         expect(page.get_by_role("dialog")).to_contain_text("this starts 2 units")
-        Api(page.server).call("PATCH", "clusters/default", {"max_units": 3}, Origin=page.server.address)
+        Api(page.server).ask("PATCH", "clusters/default", {"max_units": 3})
         expect(page.locator(".stats")).to_contain_text("0 to 3")
         page.get_by_label("Scaling policy").select_option("low_cost")
         button(page, "Save").click()
         expect(page.get_by_text("Changed the cluster")).to_be_visible()
-        assert "{max_units: 3, scaling: low_cost}" in config_of(project)
+        assert "{max_units: 3, scaling: low_cost}" in project.read_config()
 
 
 def test_a_clusters_chart_has_the_limit_that_held_then(console, project):
@@ -155,7 +155,7 @@ def test_a_clusters_chart_has_the_limit_that_held_then(console, project):
     with console() as page:
         wait_until(lambda: limits() == {2})
         time.sleep(10)  # A step of the chart.
-        Api(page.server).call("PATCH", "clusters/default", {"max_units": 3}, Origin=page.server.address)
+        Api(page.server).ask("PATCH", "clusters/default", {"max_units": 3})
         wait_until(lambda: limits() == {2, 3})
         follow(page, "Clusters")
         expect(region(page, "Units").get_by_role("listitem").last).to_have_text("Most 3")
@@ -172,4 +172,4 @@ def test_a_receiver_is_mended_and_removed(console, project):
         page.get_by_role("button", name=re.compile("^Remove")).click()
         button(page, "Remove").click()
         expect(region(page, "Notifications")).to_contain_text("No one is told")
-        assert config_of(project).strip() == "flows: {}"
+        assert project.read_config().strip() == "flows: {}"

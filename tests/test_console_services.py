@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.support import feeds
 from tests.support.api import Api
-from tests.support.console import button, config_of, editor_of, follow, region, text_in
+from tests.support.console import button, editor_of, follow, region, text_in
 from tests.support.faults import frozen, process_of, wait_for_rows
 from tests.support.project import numbered, wait_until
 
@@ -113,4 +113,4 @@ def test_a_databases_tables_are_chosen_and_its_wal_and_its_outage_show(console, 
             expect(region(page, "Diagnosis")).to_contain_text("A connection is broken")
             follow(page, "See the connection")
             expect(page.get_by_role("row", name="source")).to_contain_text("Broken")
-            assert "hunter2" not in page.content() + json.dumps(yaml.safe_load(config_of(project)))
+            assert "hunter2" not in page.content() + json.dumps(yaml.safe_load(project.read_config()))

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import Api
-from tests.support.console import button, command, config_of, follow, region
-from tests.support.faults import configure, frozen, pipeline, put_long_ago, wait_for_rows
+from tests.support.console import button, command, follow, region
+from tests.support.faults import frozen, pipeline, put_long_ago, wait_for_rows
 from tests.support.pipelines import define, reader, send, source
 from tests.support.project import lines, numbered, wait_until
 
@@ -40,7 +40,7 @@ def test_advice_is_a_button(console, project):
         button(page, "Set every to 200ms…").click()
         button(page, "Apply").click()
         wait_for_rows(api, 5)
-        assert "1h" not in config_of(project)
+        assert "1h" not in project.read_config()
 
         pipeline(project, middle={"to": {"table": "shop.middle", "key": ["id"]}})
         project.run("apply")
@@ -88,9 +88,9 @@ def test_a_family_folds_and_the_home_page_remembers_its_filter(console, project)
     family = {"from": {"files": "./inbox/{folder}"}, "to": {"table": "shop.{folder}"}}
     for name in "abc":
         project.put(f"{name}/1.jsonl", numbered(0, 3))
-    configure(project, {"all": family})
+    project.write_flows({"all": family})
     project.sync()
-    configure(project, {"all": family, "copy": reader("copy", "all.b")})
+    project.write_flows({"all": family, "copy": reader("copy", "all.b")})
     with console(color_scheme="light") as page:
         drawn = region(page, "Graph").locator(".node b")
         expect(drawn).to_have_text(["all", "copy"])
@@ -153,7 +153,7 @@ def many(project, count):
     names = [f"customer_platform_events_{number:04}" for number in range(count)]
     flows = {name: {"from": {"files": "quiet"}, "to": {"table": f"shop.{name}"}, "every": "1h"} for name in names}
     flows[names[-1]]["from"] = {"files": "nowhere"}
-    configure(project, flows)
+    project.write_flows(flows)
     return names
 
 

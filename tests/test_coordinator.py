@@ -1,24 +1,18 @@
 """`freshet run` as an operator meets it."""
 
-import http.client
 import os
 import pty
 import subprocess
 
+from tests.support.api import Api
 from tests.support.crashes import workers_of
 from tests.support.project import numbered, wait_until
-
-
-def request(server, method, path):
-    connection = http.client.HTTPConnection(server.address.removeprefix("http://"))
-    connection.request(method, path)
-    return connection.getresponse().status
 
 
 def test_it_syncs_what_arrives_and_holds_no_worker_when_idle(project):
     project.configure(every="100ms")
     with project.serving() as server:
-        assert request(server, "GET", "/healthz") == 200
+        assert Api(server).send("GET", "/healthz")[0] == 200
         assert project.status()["id"] is None and not workers_of(server)
         project.put("a.jsonl", numbered(0, 3))
         wait_until(lambda: project.status()["written"] == 3)
@@ -44,7 +38,7 @@ def test_commands_that_write_go_to_the_running_coordinator(project):
         project.run("sync", "events")
         assert project.json("quarantine", "retry", "events")["commits"] == 1
         assert "the flow 'events' writes shop.events" in project.run("ingest", "a&b.jsonl", "shop.events", status=1)
-        assert request(server, "POST", "/api/v1/flows/events/sync") == 401
+        assert Api(server).send("POST", "/api/v1/flows/events/sync")[0] == 401
     assert project.ids(name="main.quick") == [7] and project.ids() == [0]
 
 

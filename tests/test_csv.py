@@ -67,14 +67,10 @@ def ingest(project, content, status=0, name="a.csv", options=None, **flow):
     return project.sync(status)
 
 
-def by_id(project):
-    return sorted(project.rows(), key=lambda row: row["id"])
-
-
 @pytest.mark.parametrize("saving", SAVINGS)
 def test_every_way_of_saving_gives_the_clean_table(project, saving):
     ingest(project, SAVINGS[saving], shards=4)
-    assert by_id(project) == EXPECTED
+    assert project.rows_by_id() == EXPECTED
     assert list(project.types().items()) == list(TYPES.items())
     assert project.audit()["read"] == 3
 
@@ -84,14 +80,14 @@ def test_another_encoding_is_refused_until_it_is_stated(project, encoding):
     output = ingest(project, saved().encode(encoding), status=1)
     assert "inbox/a.csv" in output and "encoding" in output
     ingest(project, saved().encode(encoding), options={"encoding": encoding})
-    assert by_id(project) == EXPECTED
+    assert project.rows_by_id() == EXPECTED
 
 
 def test_columns_in_another_order_and_case_land_in_the_same_columns(project):
     ingest(project, saved(rows=ROWS[:1]))
     turned = saved([name.upper() for name in HEADER[::-1]], [row[::-1] for row in ROWS[1:]], delimiter="\t")
     ingest(project, turned, name="b.TSV")
-    assert by_id(project) == EXPECTED
+    assert project.rows_by_id() == EXPECTED
 
 
 def test_spaces_after_delimiters_are_not_values(project):
@@ -114,7 +110,7 @@ def test_an_ambiguous_file_is_refused_and_its_option_admits_it(project, content,
     output = ingest(project, content, status=1)
     assert "inbox/a.csv" in output and words in output
     ingest(project, content, options={"csv": options})
-    assert by_id(project) == rows
+    assert project.rows_by_id() == rows
 
 
 def test_a_column_that_is_hinted_as_text_is_not_ambiguous(project):
@@ -143,7 +139,7 @@ def test_line_breaks_in_quotes_survive_buffers_shards_and_commits(project, shard
         [number, "".join(chance.choices(['1,"a"\n', "\r\n", "x" * 200, ","], k=9)) + "."] for number in range(12_000)
     ]
     ingest(project, saved(["id", "text"], rows), shards=shards, max_commit_size="3MiB")
-    assert [list(row.values()) for row in by_id(project)] == rows
+    assert [list(row.values()) for row in project.rows_by_id()] == rows
     assert project.audit()["read"] == 12_000
 
 
@@ -152,7 +148,7 @@ def test_a_large_file_is_split_with_true_line_numbers(project):
     options = {"shards": 3, "max_commit_size": "100KiB", "transform": [{"derive": {"line": "_line"}}]}
     ingest(project, "Title\n" + saved(["id", "text"], rows), **options)
     assert [row["line"] - row["id"] for row in project.rows()] == [3] * 30_000
-    assert len(project.table().scan().plan_files()) == 9
+    assert len(project.files()) == 9
 
 
 def test_bad_rows_are_quarantined_alone_and_misfits_can_be_retried(project):
@@ -173,7 +169,7 @@ def test_bad_rows_are_quarantined_alone_and_misfits_can_be_retried(project):
 
 def test_stated_nulls_and_short_rows(project):
     ingest(project, "id,n,m\n1,NA,5\n2,3\n", options={"csv": {"nulls": ["NA"], "pad_rows": True}})
-    assert by_id(project) == [{"id": 1, "n": None, "m": 5}, {"id": 2, "n": 3, "m": None}]
+    assert project.rows_by_id() == [{"id": 1, "n": None, "m": 5}, {"id": 2, "n": 3, "m": None}]
 
 
 def test_a_declared_schema_is_applied_and_a_breach_names_the_line(project):
@@ -219,7 +215,7 @@ def test_a_file_that_is_named_directly_is_complete(project):
 def test_csv_and_json_fill_one_table(project):
     project.put("b.json", lines([{"ID": 2, "n": 0.5}]))
     ingest(project, "id,n\n1,3\n")
-    assert by_id(project) == [{"id": 1, "n": 3.0}, {"id": 2, "n": 0.5}]
+    assert project.rows_by_id() == [{"id": 1, "n": 3.0}, {"id": 2, "n": 0.5}]
 
 
 def test_too_many_columns_are_refused(project):
@@ -229,9 +225,9 @@ def test_too_many_columns_are_refused(project):
 def test_a_cell_that_makes_text_of_numbers_is_named(project):
     output = ingest(project, "id,amount,zip\n1,1.5,10115\n2,(0.25),00123\n3,4,99999\n")
     assert "'amount' is text, as it holds '(0.25)'" in output and "zip" not in output
-    assert [row["amount"] for row in by_id(project)] == ["1.5", "(0.25)", "4"]
+    assert [row["amount"] for row in project.rows_by_id()] == ["1.5", "(0.25)", "4"]
 
 
 def test_a_tsv_that_was_saved_with_semicolons(project):
     ingest(project, saved(delimiter=";"), name="a.tsv")
-    assert by_id(project) == EXPECTED
+    assert project.rows_by_id() == EXPECTED

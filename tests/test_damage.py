@@ -13,11 +13,11 @@ from tests.support.advice import follow_remedy
 from tests.support.aggregates import COUNTS, at
 from tests.support.pipelines import define, land, lookup, reader, send, source, values
 from tests.support.project import numbered
+from tests.support.settings import VERSIONED, lake_in, versioned
 from tests.support.targets import PostgresTarget
 from tools.servers.shared import http
 
 TRIES = 3
-KEYED = {"key": "id", "order_by": "v", "delete_when": "gone"}
 
 
 def flip(path, chance, begin=0, end=None):
@@ -44,17 +44,13 @@ def each_try(project, seed):
             shutil.copytree(saved / name, project.folder / name)
 
 
-def changes(ids, v, gone=False):
-    return [{"id": number, "v": v, "gone": gone} for number in ids]
-
-
 def keyed_table(project):
     """Has the keys 100 to 399, and remembers that 0 to 99 were deleted. One more file waits in the inbox."""
-    project.configure(to=KEYED)
-    project.feed(changes(range(400), 1))
-    project.feed(changes(range(100), 3, gone=True))
-    project.feed(changes([100], 1))
-    project.put("last.jsonl", changes(range(400), 2))
+    project.configure(to=VERSIONED)
+    project.feed(versioned(range(400), 1))
+    project.feed(versioned(range(100), 3, gone=True))
+    project.feed(versioned([100], 1))
+    project.put("last.jsonl", versioned(range(400), 2))
 
 
 def assert_merged(project):
@@ -178,7 +174,7 @@ def test_a_lookup_serves_no_damaged_row(project):
 
 @pytest.mark.xdist_group("s3")
 def test_copies_of_states_are_fetched_again_even_while_they_are_served(project, s3):
-    lake = {"path": f"s3://{s3.create_bucket()}/lake", "catalog": "embedded"}
+    lake = lake_in(s3.create_bucket())
     joined_counts(project, lake=lake, connections={"s": s3.connection})
     send(project, "a", [{"g": number} for number in range(2, 1500)])
     project.sync()
@@ -205,10 +201,10 @@ def test_copies_of_states_are_fetched_again_even_while_they_are_served(project, 
 def test_keys_that_wait_for_a_target_are_not_delivered_damaged(project, postgres):
     target = PostgresTarget(postgres)
     table = target.table
-    define(project, {"a": source("a") | {"to": target.to | KEYED}}, connections=target.connections)
-    land(project, "a", changes(range(10), 1))
+    define(project, {"a": source("a") | {"to": target.to | VERSIONED}}, connections=target.connections)
+    land(project, "a", versioned(range(10), 1))
     postgres.run(f"alter table {table} add constraint refuses check (v < 2)")
-    send(project, "a", [*changes(range(5), 2, gone=True), *changes([9], 2)])
+    send(project, "a", [*versioned(range(5), 2, gone=True), *versioned([9], 2)])
     project.sync(status=1)
     postgres.run(f"alter table {table} drop constraint refuses")
     (path,) = in_lake(project, "removed-*.keys")
@@ -258,4 +254,4 @@ def test_one_copy_of_the_checkpoint_stands_in_for_the_other(project, copy):
         return
     project.feed(numbered(3, 5))
     assert project.ids() == list(range(5))
-    assert json.loads(project.table().properties["freshet.checkpoint"])["value"]["totals"]["read"] == 5
+    assert project.checkpoint()["totals"]["read"] == 5

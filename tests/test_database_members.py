@@ -9,6 +9,7 @@ from tests.support.databases import as_multiset, large
 from tests.support.pipelines import reader, values
 from tests.support.project import wait_until
 from tests.support.readers import assert_everywhere
+from tests.support.settings import lake_in
 from tools.servers.minio import running_minio
 
 USERS = (
@@ -52,7 +53,7 @@ def test_an_invalid_row_fails_its_member_or_is_quarantined_until_a_reset(pg):
 def test_a_family_works_with_its_lake_on_s3(pg, tmp_path):
     pg.run(*USERS)
     with running_minio(tmp_path) as s3:
-        lake = {"path": f"s3://{s3.create_bucket()}/lake", "catalog": "embedded"}
+        lake = lake_in(s3.create_bucket())
         pg.define(sections={"lake": lake}, connections={"cloud": s3.connection})
         pg.project.sync()
         pg.run(

@@ -4,15 +4,16 @@ import contextlib
 import datetime
 import decimal
 import json
-import random
 import subprocess
 
 import pytest
 from confluent_kafka import Producer
 
+from tests.support.databases import large
 from tests.support.kafka import event
 from tests.support.pipelines import define
 from tests.support.project import wait_until
+from tests.support.settings import kafka_connections, postgres_url
 from tools.servers import debezium, mysql
 from tools.servers.postgres import USER
 from tools.servers.shared import fresh_name, http
@@ -20,8 +21,7 @@ from tools.servers.shared import fresh_name, http
 pytestmark = pytest.mark.xdist_group("kafka")
 
 D = decimal.Decimal
-# Random, so that PostgreSQL cannot compress it and stores it out of line.
-LARGE = random.Random(0).randbytes(6000).hex()
+LARGE = large(0)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def capture(request, project, broker, connect):
         name = fresh_name("db")
         topic = broker.create_topic(2, f"{name}.{table}")
         source = {"kafka": topic, "connection": "broker", "cdc": "debezium"}
-        connections = {"broker": {"type": "kafka", "servers": broker.servers}}
+        connections = kafka_connections(broker)
         converters = debezium.as_json(schemas=form == "json")
         if form == "avro":
             registry = request.getfixturevalue("registry")
@@ -249,7 +249,7 @@ def test_mysql_with_compressed_transactions_and_a_binlog_that_starts_again(proje
 
     prefix = fresh_name("db")
     source = {"kafka": broker.create_topic(1, f"{prefix}.moved.items"), "cdc": "debezium"}
-    project.configure(source, connections={"broker": {"type": "kafka", "servers": broker.servers}})
+    project.configure(source, connections=kafka_connections(broker))
     my.run("""create database moved; create table moved.items (id int primary key, v text);
               insert into moved.items values (1, 'a'), (2, 'a'), (3, 'a'); flush binary logs; flush binary logs""")
     with following(fresh_name("old")):
@@ -270,7 +270,7 @@ def send(project, broker):
     producer = Producer({"bootstrap.servers": broker.servers})
 
     def sync(*events, status=0, **options):
-        connections = {"broker": {"type": "kafka", "servers": broker.servers}}
+        connections = kafka_connections(broker)
         project.configure(source={"kafka": topic, "cdc": "debezium"}, connections=connections, **options)
         for key, payload, partition in events:
             producer.produce(topic, payload and json.dumps(payload), key and json.dumps(key), partition)
@@ -466,7 +466,7 @@ def test_revenue_in_postgres_follows_orders_and_customers_from_postgres(project,
     }
     connections = {
         "broker": {"type": "kafka", "servers": broker.servers},
-        "db": {"type": "postgres", "url": f"postgresql://{USER}@127.0.0.1:{postgres.port}/postgres"},
+        "db": {"type": "postgres", "url": postgres_url(postgres.port)},
     }
     define(project, flows, connections=connections)
     at_source = f"select country, {figures} from sales join buyers b on b.id = buyer where status = 'paid' group by 1"

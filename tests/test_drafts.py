@@ -1,6 +1,5 @@
 """What the API makes of a draft before it is applied, and its edits to lists and connections."""
 
-import functools
 import json
 
 import jsonschema
@@ -35,17 +34,11 @@ def api(project):
     project.feed([{"id": 1, "kind": "view", "qty": 2, "price": 3}])
     (project.folder / "other").mkdir()
     with project.serving() as server:
-        client = Api(server)
-        client.ask = functools.partial(client.call, Origin=server.address)
-        yield client
-
-
-def config_of(project):
-    return (project.folder / "freshet.yaml").read_text()
+        yield Api(server)
 
 
 def test_an_edit_that_would_stop_the_flow_is_marked_and_one_that_rewrites_must_be_confirmed(project, api):
-    before, stored = config_of(project), api.get(EVENTS)
+    before, stored = project.read_config(), api.get(EVENTS)
     edits = [
         (FLOW.replace("./inbox", "./other"), 1, "refused"),
         (FLOW + "  key: [id]\n", 7, "reset"),
@@ -58,9 +51,9 @@ def test_an_edit_that_would_stop_the_flow_is_marked_and_one_that_rewrites_must_b
         verdict = api.ask("PUT", EVENTS, stored | {"text": text})
         found = (verdict["ok"], verdict["needs_confirming"], verdict["errors"][0]["line"], verdict["plan"][0]["effect"])
         assert found == (False, True, line, effect), verdict
-        assert config_of(project) == before
+        assert project.read_config() == before
     assert api.ask("PUT", EVENTS, stored | {"text": edits[-1][0], "confirmed": True})["ok"]
-    assert "'qty * price'" in config_of(project)
+    assert "'qty * price'" in project.read_config()
 
 
 def test_a_new_flow_is_tried_on_its_first_records(api):
@@ -90,9 +83,9 @@ def test_a_receiver_is_added_once_changed_and_removed(project, api):
     api.ask("POST", "notifications", first, status=409)
     api.ask("PUT", "notifications/1", first, status=409)
     api.ask("PUT", "notifications/1", third)
-    assert yaml.safe_load(config_of(project))["notify"] == [first, third] and "# theirs" in config_of(project)
+    assert yaml.safe_load(project.read_config())["notify"] == [first, third] and "# theirs" in project.read_config()
     api.ask("DELETE", "notifications/1")
-    assert yaml.safe_load(config_of(project))["notify"] == [first] and "# ours" in config_of(project)
+    assert yaml.safe_load(project.read_config())["notify"] == [first] and "# ours" in project.read_config()
     api.ask("DELETE", "notifications/1", status=404)
     api.ask("DELETE", "notifications/0")
     assert api.get("notifications")["receivers"] == []
@@ -110,7 +103,7 @@ def test_a_connections_secret_must_be_a_reference_and_nothing_else_may_be(projec
         error = api.ask("PUT", "connections/new", settings, status=400)["error"]
         assert words in error and "hunter2" not in error and "not-for-the-console" not in error
     api.ask("PUT", "connections/new", cloud | {"secret_key": "${PRIVATE}"})
-    assert yaml.safe_load(config_of(project))["connections"]["new"]["secret_key"] == "${PRIVATE}"
+    assert yaml.safe_load(project.read_config())["connections"]["new"]["secret_key"] == "${PRIVATE}"
     assert "not-for-the-console" not in json.dumps(api.get("connections"))
     api.ask("PUT", "connections/new", cloud | {"secret_key": "${PRIVATE}"}, status=409)
 

@@ -86,10 +86,6 @@ def fill(ballast, but_for=0):
         file.truncate(file.tell() - but_for)
 
 
-def ids(project):
-    return [row["id"] for row in project.query("select id from shop.events order by id")]
-
-
 def test_a_running_flow_names_the_full_disk_and_goes_on_once_there_is_room(project):
     project.configure(every="100ms")
     project.put("a.jsonl", numbered(0, 3))
@@ -101,10 +97,10 @@ def test_a_running_flow_names_the_full_disk_and_goes_on_once_there_is_room(proje
         told = r"error +events: .*cannot write \S+/lake/\S+: No space left on device"
         wait_until(lambda: re.search(told, server.log.read_text()))
         assert "No space left on device" in api.get("flows/events")["last_error"]
-        assert ids(project) == list(range(3))
+        assert project.queried_ids() == list(range(3))
         (disk / "ballast").unlink()
         wait_until(lambda: api.get("flows/events")["written"] == 6)
-        assert ids(project) == list(range(6))
+        assert project.queried_ids() == list(range(6))
         assert project.audit()["read"] == 6
 
 
@@ -124,5 +120,5 @@ def test_a_disk_that_fills_at_any_point_of_a_commit_loses_and_repeats_nothing(pr
                 break
             assert re.search("No space left on device|disk is full", told[2])
         assert 3 < rounds < 29
-        assert ids(project) == list(range(rounds + 1))
+        assert project.queried_ids() == list(range(rounds + 1))
         assert project.audit()["quarantined"] == rounds + 1

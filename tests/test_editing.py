@@ -1,6 +1,5 @@
 """The routes through which the console changes freshet.yaml."""
 
-import functools
 import stat
 
 import pytest
@@ -27,9 +26,7 @@ def api(project):
     project.write_config(CONFIG)
     project.put("1.jsonl", [{"email": "a@example.com"}])
     with project.serving() as server:
-        client = Api(server)
-        client.ask = functools.partial(client.call, Origin=server.address)
-        yield client
+        yield Api(server)
 
 
 def test_a_draft_shows_neither_secrets_nor_the_environment(project, api):

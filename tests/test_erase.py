@@ -11,11 +11,11 @@ from tests.support.crashes import run_killed_first
 from tests.support.pipelines import define, keyed, lookup, reader, source, table_values
 from tests.support.readers import assert_everywhere
 from tests.support.repairs import feed, foreign_table, moment, rewind
+from tests.support.settings import MIRRORED
 from tests.support.targets import PostgresTarget
 
 # It is the least value of its column, so that bounds have it too.
 SECRET = "ada@example.org"
-MIRRORED = {"formats": ["iceberg", "delta", "hudi"]}
 
 
 def person(number, email=None, **more):

@@ -12,6 +12,7 @@ from tests.support.api import Api
 from tests.support.pipelines import define, reader, send, source, table_values, values
 from tests.support.project import wait_until
 from tests.support.receiver import receiving
+from tests.support.settings import lake_in
 
 
 def routed(route="type", **options):
@@ -187,9 +188,7 @@ def test_a_server_finds_new_members_leaves_idle_ones_alone_and_tells_of_their_fa
 
 
 def test_each_folder_gets_a_member_which_ends_with_its_folder(project):
-    (project.folder / "freshet.yaml").write_text(
-        json.dumps({"flows": by_folder("./inbox/t={folder}/logs", every="50ms")})
-    )
+    project.write_config(json.dumps({"flows": by_folder("./inbox/t={folder}/logs", every="50ms")}))
     for name in ("t=EU west", "t=us", "other", ".t=hidden"):
         project.put(f"{name}/logs/1.jsonl", [{"id": 1}])
     project.sync()
@@ -204,7 +203,7 @@ def test_each_folder_gets_a_member_which_ends_with_its_folder(project):
 
 def test_a_folder_whose_table_is_taken_is_reported_and_without_a_placeholder_braces_are_plain(project):
     plain = {"plain": {"from": {"files": "./inbox/{folder}"}, "to": {"table": "shop.b"}}}
-    (project.folder / "freshet.yaml").write_text(json.dumps({"flows": by_folder() | plain}))
+    project.write_config(json.dumps({"flows": by_folder() | plain}))
     for number, name in enumerate(("a-1", "a_1", "b", "{folder}")):
         project.put(f"{name}/1.jsonl", [{"id": number}])
     output = project.sync()
@@ -218,7 +217,7 @@ def test_folders_and_a_log_in_a_bucket(project, s3):
     for key in ("in/a b/1.jsonl", "in/c/2026/1.jsonl", "in/loose.jsonl"):
         s3.client.put_object(Bucket=bucket, Key=key, Body=json.dumps({"type": "t", "key": key}) + "\n")
     flows = by_folder(f"s3://{bucket}/in/{{folder}}/") | routed(**{"from": {"files": f"s3://{bucket}/in"}})
-    lake = {"path": f"s3://{bucket}/lake", "catalog": "embedded"}
+    lake = lake_in(bucket)
     project.write_config(json.dumps({"connections": {"s": s3.connection}, "lake": lake, "flows": flows}))
     project.sync()
     assert members(project, "dirs") == ["dirs.a_b", "dirs.c"]

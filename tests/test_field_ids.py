@@ -9,8 +9,7 @@ from tests.support.advice import run_remedy
 from tests.support.pipelines import define, reader, send, source, values
 from tests.support.project import numbered
 from tests.support.readers import assert_everywhere, by_id
-
-KEYED = {"key": "id", "order_by": "v", "delete_when": "gone"}
+from tests.support.settings import VERSIONED, versioned
 
 
 def rename(project, names, table="shop.events"):
@@ -24,22 +23,18 @@ def drop(project, column, table="shop.events"):
         update.delete_column(column)
 
 
-def changes(ids, v, gone=False):
-    return [{"id": number, "v": v, "gone": gone} for number in ids]
-
-
 def stored(project, *columns):
     return sorted(tuple(row[name] for name in columns) for row in project.table().scan().to_arrow().to_pylist())
 
 
 @pytest.mark.parametrize("updates", ["merge_on_read", "copy_on_write"])
 def test_updates_follow_a_renamed_key_and_order(project, updates):
-    project.configure(to=KEYED | {"updates": updates, "partition_by": "bucket(2, id)", "sort_by": "v"})
-    project.feed(changes(range(4), 1))
-    project.feed(changes([3], 5, gone=True))
+    project.configure(to=VERSIONED | {"updates": updates, "partition_by": "bucket(2, id)", "sort_by": "v"})
+    project.feed(versioned(range(4), 1))
+    project.feed(versioned([3], 5, gone=True))
     rename(project, {"id": "order_id", "v": "version"})
-    project.feed(changes(range(4), 2))
-    project.feed(changes([0], 0))
+    project.feed(versioned(range(4), 2))
+    project.feed(versioned([0], 0))
     project.run("table", "compact", "shop.events")
     assert stored(project, "order_id", "version") == [(0, 2), (1, 2), (2, 2)]
     assert values(project, "select order_id from shop.events order by 1") == [(0,), (1,), (2,)]
@@ -119,12 +114,12 @@ def test_own_columns_may_be_renamed(project, column):
 @pytest.mark.parametrize("column", ["_time", "_commit", "id", "v"])
 def test_dropping_a_needed_column_stops_that_flow_alone_until_its_remedy(project, column):
     other = {"other": {"from": {"files": "./inbox"}, "to": {"table": "shop.other"}}}
-    project.configure(to=KEYED | {"retention": {"column": "at", "keep": "1d"}}, others=other)
+    project.configure(to=VERSIONED | {"retention": {"column": "at", "keep": "1d"}}, others=other)
     now = datetime.datetime.now(datetime.UTC).isoformat()
-    project.feed([row | {"at": now} for row in changes(range(3), 1)])
+    project.feed([row | {"at": now} for row in versioned(range(3), 1)])
     drop(project, column)
     assert f"dropped the column '{column}'" in project.sync(status=1)
-    project.put("more.jsonl", [row | {"at": now} for row in changes(range(3), 2)])
+    project.put("more.jsonl", [row | {"at": now} for row in versioned(range(3), 2)])
     output = project.sync(status=1)
     assert len(project.rows(name="shop.other")) == 6
     run_remedy(project, output)

@@ -35,7 +35,7 @@ def test_every_layout_and_packing_gives_the_same_rows(project, layout):
     for name, pack in PACKINGS.items():
         project.put(f"{name}.json", pack(LAYOUTS[layout].encode()))
     project.sync()
-    assert sorted(project.rows(), key=lambda row: row["id"]) == [record for record in RECORDS for _ in PACKINGS]
+    assert project.rows_by_id() == [record for record in RECORDS for _ in PACKINGS]
     assert project.audit()["quarantined"] == 0
 
 
@@ -64,7 +64,7 @@ def test_one_file_is_split_over_shards_and_commits_with_true_line_numbers(projec
     assert project.ids() == [number for number in range(26_000) if number != 25_000]
     assert [(row["line"], row["payload"]) for row in project.quarantined()] == [(25_001, b'{"id": "007"}')]
     assert project.commits() == 4
-    assert len(project.table().scan().plan_files()) == 12
+    assert len(project.files()) == 12
 
 
 def test_ten_files_of_one_time_are_all_read_when_a_commit_fits_three(project):
@@ -113,7 +113,7 @@ def test_no_half_record_of_a_growing_file_is_stored(project, layout):
         project.append("growing.json", data[begin:end])
         output = project.sync()
         assert end == len(data) or "once it is complete" in output
-    assert sorted(project.rows(), key=lambda row: row["id"]) == RECORDS
+    assert project.rows_by_id() == RECORDS
     assert project.audit()["quarantined"] == 0
 
 
@@ -225,7 +225,7 @@ def test_few_new_files_do_not_rewrite_the_list_of_the_old(project):
     for number in range(300, 309):
         project.put(f"new/{number}.jsonl", [{"id": number}])
         project.sync()
-    seen = json.loads(project.table().properties["freshet.checkpoint"])["value"]["position"]["files"]["seen"]
+    seen = project.checkpoint()["position"]["files"]["seen"]
     assert seen[0] == {"name": first.name, "entries": 300} and len(seen) <= 4
     assert project.ids() == list(range(309))
     project.audit()

@@ -10,6 +10,7 @@ from pyiceberg.catalog import load_catalog
 
 from bench.connect import running_connect
 from tests.support.project import ROOT, wait_until
+from tests.support.settings import sql_name
 from tests.support.spark_job import running_spark
 from tests.support.walkthrough import Walkthrough, matches
 from tools.servers.moto import running_moto
@@ -118,7 +119,7 @@ def test_a_late_table(kafka_reader):
 
 @pytest.mark.xdist_group("postgres-source")
 def test_a_database_to_the_lake(pg, reader):
-    user = fresh_name("user").replace("-", "_")
+    user = sql_name("user")
     reader.actions["database"] = lambda _, text: pg.run(*filter(str.strip, text.split(";")))
     reader.stand_ins |= {
         "localhost:5432/shop": f"127.0.0.1:{pg.server.port}/{pg.name}",
@@ -135,7 +136,7 @@ def test_a_database_to_the_lake(pg, reader):
 @pytest.fixture
 def catalog_address(kafka_reader, postgres):
     """Of an empty database, for the JDBC catalog that the old job and Freshet share."""
-    name = fresh_name("catalog").replace("-", "_")
+    name = sql_name("catalog")
     postgres.run(f"create database {name}")
     address = f"127.0.0.1:{postgres.port}/{name}"
     kafka_reader.stand_ins["freshet@localhost:5432/catalog"] = f"postgres@{address}"

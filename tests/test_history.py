@@ -8,12 +8,13 @@ import pytest
 from confluent_kafka import Producer, TopicPartition
 
 from tests.support.project import numbered, wait_until
+from tests.support.settings import kafka_connections
 
 EAGER = {"keep_snapshots": 1, "reader_grace": "0s", "orphan_age": "0s", "min_files": 2}
 
 
 def generation(project):
-    return json.loads(project.table().properties["freshet.checkpoint"])["value"]["generation"]
+    return project.checkpoint()["generation"]
 
 
 def ids_at(project, when):
@@ -157,7 +158,7 @@ def test_reset_needs_force_once_retention_has_passed_where_the_flow_began(projec
             done.result()
 
     trim(2)
-    project.configure(source={"kafka": topic}, connections={"broker": {"type": "kafka", "servers": broker.servers}})
+    project.configure(source={"kafka": topic}, connections=kafka_connections(broker))
     project.sync()
     project.run("reset", "events", "--yes")
     assert project.ids() == [2, 3, 4, 5]

@@ -12,6 +12,7 @@ from tests.support.api import Api
 from tests.support.pipelines import define, land, lookup, reader, send, source, values
 from tests.support.project import wait_until
 from tests.support.proxy import proxy_to
+from tests.support.settings import lake_in
 from tools.servers.shared import http
 
 TOTALS = "select id, sum(x) as total from input group by id having total < 100"
@@ -109,9 +110,9 @@ def test_the_api_answers_for_one_key_or_many_and_again_after_a_restart(project):
 @pytest.mark.xdist_group("s3")
 def test_states_in_an_object_store_outlive_the_cache(project, s3):
     joined(project)
-    lake = {"path": f"s3://{s3.create_bucket()}/lake", "catalog": "embedded"}
-    config = project.folder / "freshet.yaml"
-    config.write_text(config.read_text() + f"lake: {json.dumps(lake)}\nconnections: {json.dumps({'s': s3.connection})}")
+    lake = lake_in(s3.create_bucket())
+    sections = f"lake: {json.dumps(lake)}\nconnections: {json.dumps({'s': s3.connection})}"
+    project.write_config(project.read_config() + sections)
     for step in range(2):
         send(project, "a", [{"id": 1, "x": 1}])
         send(project, "b", [{"who": 1, "step": step}])

@@ -5,16 +5,14 @@ import os
 import random
 import shutil
 import subprocess
-import sys
 import time
 
 import pyarrow.parquet
 import pytest
 
-from tests.support.project import FRESHET, Project, numbered, wait_until
+from tests.support.project import Project, numbered, wait_until
+from tests.support.settings import EXPIRES_AT_ONCE
 from tools.engines import duckdb_with_iceberg
-
-AT_ONCE = {"keep_snapshots": 1, "reader_grace": "0s"}
 
 
 def days_ago(days):
@@ -111,9 +109,7 @@ def test_a_large_file_is_sorted_by_itself_in_bounded_memory(project):
     duckdb = duckdb_with_iceberg()
     source = "select (range * 7919) % 600000 as n, repeat(md5(range::text), 30) as text from range(600000)"
     duckdb.sql(f"copy ({source}) to '{project.inbox}/a.jsonl' (format json)")
-    peak = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN)[2])"
-    output = subprocess.check_output([sys.executable, "-c", peak, FRESHET, "-C", project.folder, "run", "--once"])
-    assert int(output.split()[-1]) < 450 * 1024
+    assert project.peak_kib_of_sync() < 450 * 1024
     runs = sorted(pyarrow.parquet.read_table(path, columns=["n"])["n"].to_pylist() for path in live_paths(project))
     assert [n for run in runs for n in run] == list(range(600_000))
 
@@ -127,7 +123,7 @@ def test_a_service_that_fails_is_a_warning_and_the_others_go_on(project):
 
 
 def test_expiry_deletes_what_only_old_snapshots_need(project):
-    project.configure(to={"key": "id"}, maintenance=AT_ONCE)
+    project.configure(to={"key": "id"}, maintenance=EXPIRES_AT_ONCE)
     for number in range(4):
         project.feed(numbered(number, 20))
     project.run("table", "compact", "shop.events")

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 
 from tests.support.api import Api
-from tests.support.faults import configure
 from tests.support.project import numbered, wait_until
 
 FLOWS = 300
@@ -15,7 +14,7 @@ def test_many_flows_share_few_threads_and_report_their_own_status(project):
     (project.folder / "quiet").mkdir()
     flows = {f"f{n}": {"from": {"files": "quiet"}, "to": {"table": f"shop.f{n}"}, "every": "1h"} for n in range(FLOWS)}
     flows["events"] = {"from": {"files": "inbox"}, "to": {"table": "shop.events"}, "every": "1h"}
-    configure(project, flows, clusters={"default": {"max_units": 2}})
+    project.write_flows(flows, clusters={"default": {"max_units": 2}})
     project.put("a.jsonl", numbered(0, 3))
     with project.serving() as server:
         api = Api(server)

@@ -15,7 +15,7 @@ from google.protobuf import json_format
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 
 from tests.support.api import Api
-from tests.support.faults import WATCHED, configure, pipeline, wait_for_rows
+from tests.support.faults import WATCHED, pipeline, wait_for_rows
 from tests.support.project import ROOT, numbered, wait_until
 from tests.support.receiver import receiving
 from tools.servers.prometheus import running_prometheus
@@ -116,7 +116,7 @@ def test_reports_reach_each_service_in_its_own_form(project, moto):
             {"cloudwatch": "Lake", "connection": "aws", "every": "1h"},
         ]
         reports = [{"every": "500ms", **each} for each in reports]
-        configure(project, EVENTS, connections={"aws": moto.connection}, reports=reports)
+        project.write_flows(EVENTS, connections={"aws": moto.connection}, reports=reports)
         project.put("a.jsonl", numbered(0, 3))
         with project.serving() as server:
             api = Api(server)
@@ -150,7 +150,7 @@ def test_reports_reach_each_service_in_its_own_form(project, moto):
 
 
 def test_the_task_cache_follows_a_delay(project):
-    configure(project, EVENTS)
+    project.write_flows(EVENTS)
     project.feed(numbered(0, 3))
     project.run("pause", "events")
     os.utime(project.put("late.jsonl", numbered(3, 4)), (0, 1_700_000_000))

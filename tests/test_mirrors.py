@@ -13,10 +13,10 @@ from tests.support.crashes import kill_at_random
 from tests.support.project import numbered
 from tests.support.proxy import proxy_to
 from tests.support.readers import assert_everywhere, by_id, delta_actions, delta_rs, hudi_rs, read_everywhere
+from tests.support.settings import MIRRORED, lake_in
 from tools.servers.trino import running_trino
 from tools.spark_reader import running_spark_reader
 
-ALL = {"formats": ["iceberg", "delta", "hudi"]}
 KEYED = {"key": "id", "delete_when": "gone"}
 EAGER = {"keep_snapshots": 1, "reader_grace": "0s", "min_files": 3}
 PLACES = ["a/b", "b b", "R&D", "50%", "..", "", None]
@@ -38,7 +38,9 @@ def trino(tmp_path_factory):
 @with_spark
 @pytest.mark.parametrize("layout", [{}, {"partition_by": ["place", "bucket(2, id)"]}], ids=["plain", "partitioned"])
 @pytest.mark.parametrize(
-    "kind", [ALL, ALL | KEYED, {"formats": ["delta"]} | KEYED], ids=["append", "copy on write", "merge on read"]
+    "kind",
+    [MIRRORED, MIRRORED | KEYED, {"formats": ["delta"]} | KEYED],
+    ids=["append", "copy on write", "merge on read"],
 )
 def test_every_engine_reads_the_rows_after_growth_compaction_and_kill_9(project, spark, trino, kind, layout):
     project.configure(to=kind | layout, every="10ms", shards=2, maintenance=EAGER)
@@ -80,7 +82,7 @@ def test_every_engine_reads_the_rows_after_growth_compaction_and_kill_9(project,
 @with_spark
 def test_every_type(project, spark):
     columns = {"small": "int", "ratio": "float", "price": "decimal(9,2)", "huge": "decimal(30,4)", "day": "date"}
-    project.configure(to=ALL, columns=columns | {"local": "timestamp", "extra": "json"})
+    project.configure(to=MIRRORED, columns=columns | {"local": "timestamp", "extra": "json"})
     record = {
         "id": 1,
         "small": 2,
@@ -105,7 +107,7 @@ def test_every_type(project, spark):
 
 @with_spark
 def test_the_log_and_the_timeline_stay_short(project, spark):
-    project.configure(to=ALL, max_commit_size="1", maintenance=EAGER | {"min_files": 10})
+    project.configure(to=MIRRORED, max_commit_size="1", maintenance=EAGER | {"min_files": 10})
     for number in range(120):
         project.put(f"{number:03}.jsonl", [{"id": number}])
     project.sync()
@@ -130,7 +132,7 @@ def test_deletion_vectors_outlive_checkpoints_and_old_ones_go(project, spark):
 
 @with_spark
 def test_a_name_that_avro_cannot_hold_is_left_out_of_hudi_with_the_step_that_admits_it(project, spark):
-    project.configure(to=ALL)
+    project.configure(to=MIRRORED)
     record = {"id": 1, "a b": 2, "geo": {"é": 3, "ok": 4}}
     assert 'rename: {"a b": a_b}' in project.feed([record])
     assert "Hudi's readers will not see 'geo.é'" in project.run("check")
@@ -146,13 +148,13 @@ def test_switched_on_for_a_table_with_deletes_and_replaced_files(project):
     project.run("table", "compact", "shop.events")
     project.feed([{"id": 3, "v": 1}])
     assert project.json("table", "describe", "shop.events")["delta_location"] is None
-    project.configure(to=ALL | {"key": "id"}, maintenance={"automatic": False})
+    project.configure(to=MIRRORED | {"key": "id"}, maintenance={"automatic": False})
     assert "wrote 1 file again" in project.sync()
     assert_everywhere(project, [{"id": n, "v": 1 if n == 3 else None} for n in range(50)])
 
 
 def test_a_mirror_that_is_behind_shows_only_committed_rows_and_catches_up(project):
-    project.configure(to=ALL)
+    project.configure(to=MIRRORED)
     project.feed(numbered(0, 2))
     project.configure()
     project.feed(numbered(2, 4))
@@ -163,19 +165,19 @@ def test_a_mirror_that_is_behind_shows_only_committed_rows_and_catches_up(projec
     shutil.copy(newest, newest.with_name("stray" + newest.name[5:]))
     location = project.table().location()
     assert by_id(hudi_rs(f"{location}/data")) == by_id(delta_rs(location)) == numbered(0, 2)
-    project.configure(to=ALL)
+    project.configure(to=MIRRORED)
     project.sync()
     assert_everywhere(project, numbered(0, 6))
 
 
 def test_restore_reset_and_cleaning(project):
-    project.configure(to=ALL, maintenance=EAGER | {"orphan_age": "1ms"})
+    project.configure(to=MIRRORED, maintenance=EAGER | {"orphan_age": "1ms"})
     project.feed(numbered(0, 2))
     project.run("table", "savepoint", "shop.events", "two")
     project.feed([{"id": 2.5}])
     project.run("table", "restore", "shop.events", "two")
     assert_everywhere(project, numbered(0, 2))
-    project.configure(to=ALL, maintenance=EAGER | {"orphan_age": "1ms"}, transform=[{"filter": "id > 0"}])
+    project.configure(to=MIRRORED, maintenance=EAGER | {"orphan_age": "1ms"}, transform=[{"filter": "id > 0"}])
     project.run("reset", "events", "--yes")
     assert_everywhere(project, [{"id": 1}, {"id": 2.5}])
     project.run("table", "clean", "shop.events")
@@ -183,7 +185,7 @@ def test_restore_reset_and_cleaning(project):
 
 
 def test_another_engines_files_renames_and_rollback(project):
-    project.configure(to=ALL)
+    project.configure(to=MIRRORED)
     project.feed([{"id": 0, "a": "x"}])
     first = project.table().current_snapshot().snapshot_id
     table = project.table()
@@ -198,7 +200,7 @@ def test_another_engines_files_renames_and_rollback(project):
 
 
 def test_a_failing_mirror_is_reported_and_keeps_its_files_while_rows_go_on(project):
-    project.configure(to=ALL, maintenance=EAGER)
+    project.configure(to=MIRRORED, maintenance=EAGER)
     project.feed(numbered(0, 1))
     obstacle = project.folder / f"lake/shop/events/_delta_log/{1:020}.json"
     obstacle.write_text("junk")
@@ -214,7 +216,7 @@ def test_a_failing_mirror_is_reported_and_keeps_its_files_while_rows_go_on(proje
 
 
 def test_a_deleted_mirror_is_made_again(project):
-    project.configure(to=ALL)
+    project.configure(to=MIRRORED)
     project.feed(numbered(0, 2))
     for folder in ("_delta_log", "data/.hoodie"):
         shutil.rmtree(project.stored(folder)[0])
@@ -243,11 +245,11 @@ def test_on_s3_with_answers_that_are_lost(project, s3):
             (500, b"") if "if-none-match" in request.headers and is_first and len(proxy.requests) % 3 == 0 else answer
         )
 
-    lake = {"path": f"s3://{s3.create_bucket()}/lake", "catalog": "embedded"}
+    lake = lake_in(s3.create_bucket())
     with proxy_to(s3.endpoint) as proxy:
         proxy.interfere = lose_first_answer
         connections = {"aws": s3.connection | {"endpoint": proxy.url}}
-        project.configure(to=ALL | {"key": "id"}, lake=lake, connections=connections, maintenance=EAGER)
+        project.configure(to=MIRRORED | {"key": "id"}, lake=lake, connections=connections, maintenance=EAGER)
         for number in range(12):
             project.feed([{"id": number % 8, "v": number}])
         assert "behind" not in project.sync()
@@ -260,5 +262,5 @@ def test_on_s3_with_answers_that_are_lost(project, s3):
 
 
 def test_hudi_refuses_merge_on_read(project):
-    project.configure(to=ALL | {"key": "id", "updates": "merge_on_read"})
+    project.configure(to=MIRRORED | {"key": "id", "updates": "merge_on_read"})
     assert "Hudi cannot apply delete files" in project.run("check", status=2)

@@ -17,6 +17,7 @@ from tests.support.pipelines import reader, table_values
 from tests.support.project import numbered, wait_until
 from tests.support.readers import assert_everywhere
 from tests.support.repairs import foreign_table, moment, old_files, rewind, version, versions
+from tests.support.settings import MIRRORED
 from tests.support.writers import parquet_file
 from tools.engines import iceberg_catalog
 
@@ -156,7 +157,7 @@ def test_an_adopted_table_keeps_its_files_types_and_partitions(project):
 
 def test_an_adopted_table_can_have_a_delta_mirror_only(project):
     foreign_table(project, pyarrow.table({"id": [0, 1]}))
-    project.configure(to={"formats": ["iceberg", "delta", "hudi"]})
+    project.configure(to=MIRRORED)
     project.run("table", "adopt", "shop.events")
     assert "take `hudi` out" in project.sync(status=1)
     project.configure(to={"formats": ["iceberg", "delta"]})

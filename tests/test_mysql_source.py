@@ -10,8 +10,8 @@ import pytest
 
 from tests.support.databases import as_multiset
 from tests.support.project import wait_until
+from tests.support.settings import sql_name
 from tests.support.tls import self_signed
-from tools.servers.shared import fresh_name
 
 D = decimal.Decimal
 TABLE = ("create table t (id int primary key, v int)", "insert into t values (1, 1)")
@@ -267,7 +267,7 @@ def test_the_checkpoint_moves_while_idle_and_a_purged_binlog_is_named(mysql):
 
 
 def test_check_names_each_missing_setting_and_right_with_sql_that_grants_it(mysql):
-    user = fresh_name("user").replace("-", "_")
+    user = sql_name("user")
     mysql.run(*TABLE, "create table bare (n int)", f"create user {user} identified by 'p@ss'")
     mysql.run(f"grant select on {mysql.name}.* to {user}", "set global binlog_row_metadata = minimal")
     mysql.define(url=mysql.url(f"{user}:p%40ss"))
@@ -279,7 +279,7 @@ def test_check_names_each_missing_setting_and_right_with_sql_that_grants_it(mysq
 
 
 def test_tls_is_verified(mysql, tmp_path):
-    user = fresh_name("user").replace("-", "_")
+    user = sql_name("user")
     certificate, key = self_signed(tmp_path)
     (tmp_path / "other").mkdir()
     mysql.run(*TABLE, f"create user {user} require ssl", f"grant all on *.* to {user}")

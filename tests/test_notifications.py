@@ -10,7 +10,7 @@ from aiosmtpd.controller import Controller
 
 from tests.support import feeds
 from tests.support.api import Api, conform, named
-from tests.support.faults import WATCHED, configure, locked_catalog, wait_for_rows
+from tests.support.faults import WATCHED, locked_catalog, wait_for_rows
 from tests.support.project import numbered, wait_until
 from tests.support.receiver import receiving
 from tools.servers.shared import free_ports
@@ -27,7 +27,7 @@ def hook():
 
 
 def test_delayed_shows_while_the_sync_runs_and_is_told_three_times_a_day_across_restarts(project, hook):
-    configure(project, flow(**WATCHED), notify=[{"webhook": hook.url}])
+    project.write_flows(flow(**WATCHED), notify=[{"webhook": hook.url}])
     project.put("a.jsonl", numbered(0, 3))
     project.run("ingest", "inbox", "other")  # Makes the catalog.
 
@@ -71,18 +71,14 @@ def test_one_outage_that_stalls_forty_flows_is_told_once(project, broker, hook):
     with socket.socket() as down:
         down.bind(("127.0.0.1", 0))
         unreachable = {"broker": {"type": "kafka", "servers": f"127.0.0.1:{down.getsockname()[1]}"}}
-        configure(project, flows, connections=unreachable, notify=notify)
+        project.write_flows(flows, connections=unreachable, notify=notify)
         with project.serving() as server:
             api = Api(server)
             wait_until(lambda: all(each["last_error"] for each in api.get("flows")["flows"][:20]) and hook.taken)
             assert {each["delay_seconds"] for each in api.get("flows")["flows"]} == {None}
             assert "freshet_flow_delay_seconds" not in api.send("GET", "/metrics")[1]
-            configure(
-                project,
-                {name: each | {"every": "1h"} for name, each in flows.items()},
-                connections=topic.connections,
-                notify=notify,
-            )
+            hourly = {name: each | {"every": "1h"} for name, each in flows.items()}
+            project.write_flows(hourly, connections=topic.connections, notify=notify)
             project.run("apply")
             wait_until(lambda: "recovered" in hook.events())
     first, _recovered = hook.told()
@@ -94,7 +90,7 @@ def test_a_receiver_that_is_down_holds_nothing_up_and_is_told_after_a_restart(pr
     with receiving() as down:
         down.status = 503
         notify = [{"webhook": f"{down.url}/T0/secret-path"}, {"webhook": hook.url, "headers": {"X-Key": "k"}}]
-        configure(project, flow(validate={"small": "id < 2"}, alert={"quarantined": "10%"}), notify=notify)
+        project.write_flows(flow(validate={"small": "id < 2"}, alert={"quarantined": "10%"}), notify=notify)
         project.put("a.jsonl", numbered(0, 4))
         with project.serving() as server:
             api = Api(server)
@@ -114,7 +110,7 @@ def test_a_receiver_that_is_down_holds_nothing_up_and_is_told_after_a_restart(pr
 
 
 def test_alerts_of_silence_and_of_delay(project, hook):
-    configure(project, flow(alert={"silent_for": "500ms", "delay": "1s"}), notify=[{"webhook": hook.url}])
+    project.write_flows(flow(alert={"silent_for": "500ms", "delay": "1s"}), notify=[{"webhook": hook.url}])
     with project.serving():
         wait_until(lambda: hook.taken)
         project.run("pause", "events")
@@ -136,7 +132,7 @@ def test_slack_and_email_keep_an_errors_words_as_text(project, hook):
     mail = {"email": ["a@example.com", "b@example.com"], "smtp": f"127.0.0.1:{port}"}
     notify = [{"slack": hook.url}, mail, mail | {"email": "c@example.com", "username": "u", "password": "p"}]
     hostile = "<!channel> żółć\r\nBcc: x@example.com"
-    configure(project, flow(schema={"id": "long"}), notify=notify)
+    project.write_flows(flow(schema={"id": "long"}), notify=notify)
     project.put(f"{hostile}.jsonl", [{"id": "x"}])
     smtp = Controller(Inbox(), hostname="127.0.0.1", port=port, server_hostname="localhost", ready_timeout=60)
     smtp.start()
@@ -165,5 +161,5 @@ def test_slack_and_email_keep_an_errors_words_as_text(project, hook):
     ],
 )
 def test_bad_options_name_the_fix(project, section, message):
-    configure(project, flow(), **section)
+    project.write_flows(flow(), **section)
     assert message in project.run("check", status=2)

@@ -19,10 +19,9 @@ from pyiceberg.transforms import BucketTransform, IdentityTransform
 
 from tests.support.project import numbered, wait_until
 from tests.support.readers import assert_everywhere, by_id, delta_rs, hudi_rs
+from tests.support.settings import EXPIRES_AT_ONCE, MIRRORED
 from tools.servers.shared import http
 
-AT_ONCE = {"keep_snapshots": 1, "reader_grace": "0s"}
-MIRRORED = {"formats": ["iceberg", "delta", "hudi"]}
 DAY_MS = 86_400_000
 NOON = "2026-03-01T12:00:00Z"
 with_spark = pytest.mark.xdist_group("spark")
@@ -175,7 +174,7 @@ def test_spark_selects_fields_that_have_the_names_of_its_metadata_columns(projec
         dict.fromkeys(renamed, 2) | {"id": 3, "_file__": "mine"},
     ]
     # Spark's files have the names of Iceberg's metadata, so they are written again before Delta shows them.
-    spark.call("rewrite_data_files", "options => map('rewrite-all', 'true')")
+    spark.compact()
     project.sync()
     assert sorted(row["_pos"] for row in delta_rs(project.table().location())) == [1, 2]
     assert project.query("select sum(_pos) as total from shop.events") == [{"total": 3}]
@@ -337,13 +336,13 @@ def test_another_engines_partition_field_stays_until_partition_by_changes(projec
 def test_nothing_is_deleted_unless_gc_is_enabled(project, value):
     feed_each(project, range(2))
     set_properties(project, {"gc.enabled": value})
-    project.configure(maintenance=AT_ONCE)
+    project.configure(maintenance=EXPIRES_AT_ONCE)
     assert "gc.enabled" in clean(project, status=1)
     assert len(project.table().snapshots()) == 2
 
 
 def test_the_tables_own_history_settings_decide_what_expires(project):
-    project.configure(maintenance=AT_ONCE | {"automatic": False})
+    project.configure(maintenance=EXPIRES_AT_ONCE | {"automatic": False})
     feed_each(project, range(5))
     for properties, kept in [
         ({"history.expire.max-snapshot-age-ms": DAY_MS}, 5),
@@ -357,7 +356,7 @@ def test_the_tables_own_history_settings_decide_what_expires(project):
 
 
 def test_references_keep_and_follow_their_own_retention(project):
-    project.configure(maintenance=AT_ONCE | {"automatic": False})
+    project.configure(maintenance=EXPIRES_AT_ONCE | {"automatic": False})
     feed_each(project, range(5))
     ids = [snapshot.snapshot_id for snapshot in project.table().snapshots()]
     with project.table().manage_snapshots() as change:

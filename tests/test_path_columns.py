@@ -16,10 +16,6 @@ FILES = {
 }
 
 
-def by_id(project):
-    return sorted(project.rows(), key=lambda row: row["id"])
-
-
 @pytest.mark.parametrize("name", FILES)
 def test_folders_are_typed_as_cells_are(project, name):
     project.put(f"day=2026-03-01/country=DE/n=7/at=2026-03-01 10%3A00%3A00/zip=01067/plain/{name}", FILES[name])
@@ -34,24 +30,24 @@ def test_all_folders_of_a_commit_decide_the_type(project, shards):
     for number, value in enumerate(["1", "__HIVE_DEFAULT_PARTITION__", "x%2Fy", "100%"]):
         project.put(f"{number}/k={value}/a.json", [{"id": number}])
     project.sync()
-    assert [row["k"] for row in by_id(project)] == ["1", None, "x/y", "100%"]
+    assert [row["k"] for row in project.rows_by_id()] == ["1", None, "x/y", "100%"]
 
 
 def test_a_records_own_field_wins(project):
     project.put("country=DE/a.json", [{"id": 1, "Country": "FR"}, {"id": 2}])
     project.put("country=DE/b.parquet", parquet_file({"id": [3, 4], "country": ["IT", None]}))
     project.sync()
-    assert [row["Country"] for row in by_id(project)] == ["FR", "DE", "IT", None]
+    assert [row["Country"] for row in project.rows_by_id()] == ["FR", "DE", "IT", None]
 
 
 def test_a_later_folder_that_does_not_fit_is_quarantined_and_can_be_retried(project):
     for number, month in enumerate(["12", "01", "all"]):
         project.put(f"month={month}/a.csv", f"id\n{number}\n")
         project.sync()
-    assert [row["month"] for row in by_id(project)] == [12, 1]
+    assert [row["month"] for row in project.rows_by_id()] == [12, 1]
     follow_advice(project, project.quarantined()[0]["error"], "columns")
     project.run("quarantine", "retry", "events")
-    assert [row["month"] for row in by_id(project)] == ["12", "1", "all"]
+    assert [row["month"] for row in project.rows_by_id()] == ["12", "1", "all"]
 
 
 def test_a_declared_schema_takes_only_its_own_columns(project):
@@ -103,4 +99,4 @@ def test_an_older_table_keeps_them_off_through_a_reset_and_says_so_once(project)
     follow_advice(project, notice, "path_columns")
     project.put("k=3/a.json", [{"id": 3}])
     project.sync()
-    assert [row["k"] for row in by_id(project)] == [None, None, None, 3]
+    assert [row["k"] for row in project.rows_by_id()] == [None, None, None, 3]

@@ -11,6 +11,7 @@ from tests.support.catalog_rules import RULES, enforcing, refusal
 from tests.support.catalogs import rest_proxy
 from tests.support.project import Project, numbered
 from tests.support.proxy import proxy_to
+from tests.support.settings import sql_name
 from tools.servers.shared import fresh_name
 
 pytestmark = pytest.mark.xdist_group("rest")
@@ -21,7 +22,7 @@ CLEANS_AT_ONCE = {"keep_snapshots": 1, "reader_grace": "0s", "orphan_age": "0s",
 def proxy(rest, tmp_path):
     with rest_proxy(rest) as running:
         running.root = tmp_path / "warehouse"
-        running.space = fresh_name("shop").replace("-", "_")
+        running.space = sql_name("shop")
         running.table = f"{running.space}.events"
         yield running
 

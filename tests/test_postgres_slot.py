@@ -10,8 +10,8 @@ import pytest
 from tests.support.api import Api
 from tests.support.project import wait_until
 from tests.support.receiver import receiving
+from tests.support.settings import sql_name
 from tests.support.tls import self_signed
-from tools.servers.shared import fresh_name
 
 TABLE = ("create table t (id int primary key)", "insert into t values (1)")
 
@@ -53,7 +53,7 @@ def test_a_new_table_that_is_locked_holds_up_no_other(pg):
 
 
 def test_check_names_each_missing_right_with_sql_that_grants_it(pg):
-    user, owner = (fresh_name(kind).replace("-", "_") for kind in ("user", "owner"))
+    user, owner = (sql_name(kind) for kind in ("user", "owner"))
     pg.run(*TABLE, f"create role {user} login", f"create role {owner}", f"alter table t owner to {owner}")
     pg.run("alter table t enable row level security", "alter table t force row level security")
     pg.define(url=pg.url(user))

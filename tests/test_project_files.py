@@ -7,6 +7,7 @@ import pytest
 from tests.support.api import Api
 from tests.support.pipelines import table_values
 from tests.support.project import wait_until
+from tests.support.settings import lake_in
 
 MAIN = """\
 include: [flows/*.yaml]
@@ -77,12 +78,12 @@ def test_the_consoles_edits_go_to_the_file_that_has_the_flow(split_up):
         api = Api(server)
         draft = api.get("flows/a/definition")
         wrong = draft | {"text": draft["text"] + "every: soon\n"}
-        assert api.call("PUT", "flows/a/definition", wrong, Origin=server.address)["errors"][0]["line"] == 2
-        api.call("PATCH", "flows/a", {"every": "9s"}, Origin=server.address)
+        assert api.ask("PUT", "flows/a/definition", wrong)["errors"][0]["line"] == 2
+        api.ask("PATCH", "flows/a", {"every": "9s"})
         assert api.get("flows/a")["every_seconds"] == 9
         write(split_up, "flows/more.yaml", "flows: {c: {to: {table: shop.c}}}")
         assert "added: c" in split_up.run("apply")
-    assert (split_up.folder / "freshet.yaml").read_text() == MAIN
+    assert split_up.read_config() == MAIN
     assert (split_up.folder / "flows/shop.yaml").read_text() == INCLUDED.replace(
         "shop.a}\n", "shop.a}\n    every: 9s\n"
     )
@@ -129,7 +130,7 @@ def test_rotated_secret_files_take_effect_in_a_running_server(project):
 
 @pytest.mark.xdist_group("s3")
 def test_the_lakes_key_can_be_rotated(project, s3):
-    lake = {"path": f"s3://{s3.create_bucket()}/lake", "catalog": "embedded"}
+    lake = lake_in(s3.create_bucket())
     project.configure(connections={"s": s3.connection | {"secret_key": "${file:key}"}}, lake=lake, every="50ms")
     write(project, "key", "a key that was revoked")
     project.put("1.jsonl", [{"id": 1}])

@@ -119,10 +119,10 @@ class Story:
         del self.rows[number]
 
     def compact(self):
-        self.spark.call("rewrite_data_files", "options => map('rewrite-all', 'true')")
+        self.spark.compact()
 
     def expire(self):
-        self.spark.call("expire_snapshots", "older_than => timestamp '2100-01-01', retain_last => 1")
+        self.spark.expire()
 
     def remove_orphans(self):
         sweep(self.project)

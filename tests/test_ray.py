@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.clusters import cluster, history, set_clusters
 from tests.support.project import lines, numbered, wait_until
+from tests.support.settings import lake_in
 from tools.servers.ray_cluster import kill_node, offline_environment, running_ray
 
 
@@ -17,7 +18,7 @@ def on_ray(project, s3, address, **options):
     project.configure(
         {"files": f"s3://{bucket}/inbox"},
         connections={"aws": s3.connection},
-        lake={"path": f"s3://{bucket}/lake", "catalog": "embedded"},
+        lake=lake_in(bucket),
         cluster="big",
         **options,
     )

@@ -23,7 +23,7 @@ def ingest(project, name, content, status=0, source=None, **flow):
 
 
 def column(project, name):
-    return [row[name] for row in sorted(project.rows(), key=lambda row: row["id"])]
+    return [row[name] for row in project.rows_by_id()]
 
 
 @pytest.mark.parametrize(

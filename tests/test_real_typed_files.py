@@ -8,14 +8,10 @@ import pyarrow
 import pytest
 
 from tests.support.clusters import set_clusters
-from tests.support.writers import avro_file, orc_file, parquet_file, record_schema
+from tests.support.writers import avro_file, logical, orc_file, parquet_file, record_schema
 
 WIDE = "-123456789012345678901234567890123456789.00000000000000000000000000000000000001"
 MIB = 2**20
-
-
-def logical(kind, name, **more):
-    return {"type": kind, "logicalType": name, **more}
 
 
 def test_avros_logical_types_get_their_type_or_their_exact_text(project):

@@ -18,7 +18,7 @@ from tests.released import interface
 from tests.released.project import ProjectOnS3, change_event, download, keys_in, name_for, order, produce, visit
 from tests.released.streams import RecordedStream, broker_with_topic_id
 from tests.support.project import ROOT, Project, numbered
-from tests.support.readers import delta_rs, hudi_rs, plain
+from tests.support.readers import delta_rs, hudi_rs, in_order, plain
 
 pytestmark = pytest.mark.xdist_group("kafka")
 
@@ -35,7 +35,7 @@ class Upgraded(ProjectOnS3):
             own_files = [member for member in archive if member.name.startswith("project/")]
             archive.extractall(folder, own_files, filter="data")
             self.streams = json.load(archive.extractfile("streams.json"))
-        self.config = yaml.safe_load((self.folder / "freshet.yaml").read_text())
+        self.config = yaml.safe_load(self.read_config())
 
     def use(self, *flows):
         """Leaves only these flows and their connections in freshet.yaml, and audits them."""
@@ -69,10 +69,6 @@ class Upgraded(ProjectOnS3):
                 found[mirror] = read(location, options=options)
         for kind, rows in found.items():
             assert in_order(map(plain, rows)) == in_order(expected), kind
-
-
-def in_order(rows):
-    return sorted(rows, key=lambda row: json.dumps(row, sort_keys=True, default=str))
 
 
 @pytest.fixture(scope="module", params=RELEASES)

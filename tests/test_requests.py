@@ -15,6 +15,7 @@ from tests.support import feeds
 from tests.support.clouds import configure_in_cloud
 from tests.support.project import numbered, wait_until
 from tests.support.proxy import proxy_to
+from tests.support.settings import MIRRORED
 from tools.servers.shared import http
 from tools.servers.slow_store import slow_store
 
@@ -104,7 +105,7 @@ def test_small_upserts_take_at_most_16_requests(project, serve):
 
 
 def test_mirrors_add_a_listing_and_a_commit_each(project, serve):
-    sync = serve(to={"formats": ["iceberg", "delta", "hudi"]})
+    sync = serve(to=MIRRORED)
     sync(numbered(0, 100))
     assert len(sync(numbered(100, 200))) == 8 + 4
 
@@ -121,9 +122,7 @@ def test_upserts_over_many_partitions_leave_one_file_in_each(project, serve):
         ]
         counts.append(len(sync(records)))
         expected |= {record["id"]: record for record in records}
-    assert sorted(project.rows(), key=lambda row: row["id"]) == [
-        expected[key] for key in sorted(expected) if not expected[key]["gone"]
-    ]
+    assert project.rows_by_id() == [expected[key] for key in sorted(expected) if not expected[key]["gone"]]
     assert [len(task.delete_files) for task in project.files()] == [0] * 30
     assert max(counts[1:]) <= 80
     project.audit()

@@ -21,6 +21,7 @@ from tests.support.catalog_rules import enforcing
 from tests.support.catalogs import rest_proxy
 from tests.support.project import numbered, wait_until
 from tests.support.proxy import answering, proxy_to
+from tests.support.settings import sql_name
 from tools.engines import duckdb_with_iceberg
 from tools.servers import aws
 from tools.servers.shared import fresh_name, http
@@ -36,7 +37,7 @@ def proxy(rest):
 
 
 def configure(project, proxy, lake=None, more=None, **options):
-    name = f"{fresh_name('shop').replace('-', '_')}.events"
+    name = f"{sql_name('shop')}.events"
     connections = {"rest": {"type": "iceberg_rest", "url": proxy.url, **options}, **(more or {})}
     project.configure(to={"table": name}, lake={"catalog": "rest", **(lake or {})}, connections=connections)
     return name
@@ -66,8 +67,7 @@ def test_comments_and_the_main_branchs_retention_survive_a_new_column(project, p
 def test_an_idle_flow_does_not_load_its_table_and_its_next_commit_notices_another_engines(project, proxy):
     name = configure(project, proxy)
     project.feed(numbered(0, 3))
-    config = project.folder / "freshet.yaml"
-    config.write_text(config.read_text().replace("    from:", "    every: 50ms\n    from:"))
+    project.write_config(project.read_config().replace("    from:", "    every: 50ms\n    from:"))
     with project.serving() as server:
 
         def syncs():
@@ -307,7 +307,7 @@ def test_vended_signatures_for_azure_that_allow_one_folder(project, proxy, azure
 
         folder = next(blob for blob in azure.names(container) if "/data/" in blob).partition("/")[0]
         azure.put(container, f"{folder}/data/left & behind.parquet", b"x")
-        config = (project.folder / "freshet.yaml").read_text()
+        config = project.read_config()
         project.write_config(config.replace("  events:\n", "  events:\n    maintenance: {orphan_age: 0s}\n"))
         project.run("table", "clean", name)
         assert not [blob for blob in azure.names(container) if "left" in blob]

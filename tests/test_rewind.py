@@ -9,13 +9,12 @@ from tests.support.pipelines import define, gone, keyed, reader, source, table_v
 from tests.support.project import lines, numbered, wait_until
 from tests.support.readers import assert_everywhere
 from tests.support.repairs import feed, moment, rewind, version, versions
+from tests.support.settings import EXPIRES_AT_ONCE, MIRRORED
 from tests.support.targets import PostgresTarget
-
-FORGETFUL = {"keep_snapshots": 1, "reader_grace": "0s"}
 
 
 def test_an_appended_table_needs_no_snapshot_and_no_earlier_file(project):
-    options = {"to": {"formats": ["iceberg", "delta", "hudi"]}, "maintenance": FORGETFUL}
+    options = {"to": MIRRORED, "maintenance": EXPIRES_AT_ONCE}
     project.configure(**options, **version(1))
     project.feed([*numbered(0, 3), "early"])
     when = moment()
@@ -113,12 +112,12 @@ def assert_pipeline(project, expected):
 
 
 def test_readers_read_again_only_what_was_taken_back(project):
-    pipeline(project, 1, maintenance=FORGETFUL)
+    pipeline(project, 1, maintenance=EXPIRES_AT_ONCE)
     feed(project, numbered(0, 100))
     when = moment()
     feed(project, numbered(100, 103))
     project.run("table", "clean", "shop.copy")
-    pipeline(project, 2, maintenance=FORGETFUL)
+    pipeline(project, 2, maintenance=EXPIRES_AT_ONCE)
     assert "These follow: copy, sums, last" in project.run("rewind", "events", "--to", when, status=2)
     output = rewind(project, when)
     assert "copy: 3 records read" in output and "sums: 3 records read" in output
@@ -196,14 +195,14 @@ def test_it_can_be_killed_and_repeated(project):
 
 
 def test_a_table_with_a_key_needs_its_snapshot(project):
-    project.configure(to={"key": "id"}, maintenance=FORGETFUL, **version(1))
+    project.configure(to={"key": "id"}, maintenance=EXPIRES_AT_ONCE, **version(1))
     project.feed(numbered(0, 2))
     when = moment()
     project.feed(numbered(1, 3))
     project.run("table", "savepoint", "shop.events", "kept")
     project.feed(numbered(2, 4))
     project.run("table", "clean", "shop.events")
-    project.configure(to={"key": "id"}, maintenance=FORGETFUL, **version(2))
+    project.configure(to={"key": "id"}, maintenance=EXPIRES_AT_ONCE, **version(2))
     assert "needs its snapshot" in rewind(project, when, status=1)
     rewind(project, "kept")
     assert versions(project) == [(0, 1), (1, 1), (2, 2), (3, 2)]
@@ -244,7 +243,7 @@ def test_a_target_with_a_key_gets_updates_and_deletes(project, postgres):
 def test_a_topic_is_read_again_as_far_as_it_reaches(project, broker):
     topic = SourceTopic(broker, project, 2)
     topic.send([-1])
-    topic.configure({"start": "latest"}, maintenance=FORGETFUL, **version(1))
+    topic.configure({"start": "latest"}, maintenance=EXPIRES_AT_ONCE, **version(1))
     moments = [moment()]
     project.sync()
     for number in range(3):

@@ -7,6 +7,7 @@ import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from tests.support.project import wait_until
+from tests.support.settings import kafka_connections
 
 pytestmark = pytest.mark.xdist_group("kafka")
 
@@ -36,7 +37,7 @@ def mirrored_offset(broker, flow, topic):
 
 def test_500_flows_of_one_connection_take_a_few_kafka_threads(project, broker):
     topic = broker.create_topic(1)
-    connections = {"broker": {"type": "kafka", "servers": broker.servers}}
+    connections = kafka_connections(broker)
     project.configure({"kafka": topic}, connections=connections, others=flows_of(topic, 499), every="1h")
     with project.serving() as process:
         # A flow mirrors its offsets at the end of its first sync.
@@ -54,7 +55,7 @@ def test_flows_share_a_partition_and_a_missing_topic_holds_none_of_them_up(proje
     for number in range(20):
         producer.produce(topic, json.dumps({"id": number}))
     assert producer.flush(60) == 0
-    connections = {"broker": {"type": "kafka", "servers": broker.servers}}
+    connections = kafka_connections(broker)
     project.configure({"kafka": "missing"}, connections=connections, others=flows_of(topic, 6))
 
     flows = {flow["name"]: flow for flow in project.json("status")["flows"]}

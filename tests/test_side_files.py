@@ -9,13 +9,12 @@ from tests.support.aggregates import COUNTS
 from tests.support.pipelines import define, lookup, reader, send, source, values
 from tests.support.project import numbered
 from tests.support.readers import assert_everywhere
+from tests.support.settings import MIRRORED, VERSIONED
 from tests.support.sweep import sweep
-
-KEYED = {"key": "id", "order_by": "v", "delete_when": "gone"}
 
 
 def test_seen_files_deleted_keys_and_mirrors_survive_a_sweep_of_the_tables_folder(project):
-    project.configure(to=KEYED | {"formats": ["iceberg", "delta", "hudi"]})
+    project.configure(to=VERSIONED | MIRRORED)
     project.feed([{"id": number, "v": 1, "gone": False} for number in range(3)])
     project.feed([{"id": 0, "v": 5, "gone": True}])
     assert sweep(project) > 0
@@ -42,7 +41,7 @@ def test_aggregates_lookups_and_joins_survive_a_sweep(project):
 
 @pytest.mark.parametrize("pattern", ["seen-*", "schemas-*", "deleted-*"])
 def test_a_side_file_that_is_gone_is_named_by_the_audit_and_with_a_remedy_by_the_flow(project, pattern):
-    project.configure(to=KEYED)
+    project.configure(to=VERSIONED)
     project.feed([{"id": 0, "v": 1, "gone": True}, {"id": 1, "v": 1, "gone": False}])
     shutil.rmtree(project.folder / ".freshet/cache", ignore_errors=True)
     (path,) = project.side_files(pattern)

@@ -57,13 +57,13 @@ def test_a_range_that_is_read_again_gives_the_same_records(project, feed):
     first = project.table().current_snapshot().snapshot_id
     feed.send(numbered(10, 200))
     project.sync()
-    before = sorted(project.rows(), key=lambda row: row["id"])
+    before = project.rows_by_id()
     assert len({row["place"] for row in before}) == 200
 
     project.table().manage_snapshots().rollback_to_snapshot(first).commit()
     configure(project, feed, shards=3, max_commit_size="1KiB", transform=[PLACE])
     project.sync()
-    assert sorted(project.rows(), key=lambda row: row["id"]) == before
+    assert project.rows_by_id() == before
 
 
 def test_every_record_lands_once_through_kills(project, feed):

@@ -124,7 +124,7 @@ def test_a_merge_that_spark_compacts_under_is_made_again(project, spark):
         wait_until(lambda: project.stored("data/.*.tmp") or len(project.stored("data/*")) > 1)
         server.send_signal(signal.SIGSTOP)
         paused_before_its_commit = project.commits() == 1
-        spark.call("rewrite_data_files", "options => map('rewrite-all', 'true')")
+        spark.compact()
         server.send_signal(signal.SIGCONT)
         wait_until(lambda: "300,000 records read" in server.log.read_text())
         assert ("another writer has changed" in server.log.read_text()) == paused_before_its_commit

@@ -8,8 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.api import Api
-from tests.support.faults import COSTLY, configure, costly, wait_for_rows
+from tests.support.faults import COSTLY, costly, wait_for_rows
 from tests.support.project import numbered, wait_until
+from tests.support.settings import postgres_url
 from tools.servers.shared import fresh_name
 
 pytestmark = pytest.mark.xdist_group("postgres")
@@ -36,13 +37,13 @@ def coordinator(project, name):
 def test_a_frozen_coordinator_is_replaced_and_writes_no_row_twice_when_it_thaws(project, postgres):
     database = fresh_name("control")
     postgres.run(f'create database "{database}"')
-    url = f"postgresql://postgres@127.0.0.1:{postgres.port}/{database}"
+    url = postgres_url(postgres.port, database)
     flows = {
         "events": {"from": {"files": "inbox"}, "to": {"table": "shop.events"}, "every": "100ms", "transform": COSTLY},
         "resting": {"from": {"files": "inbox"}, "to": {"table": "shop.resting"}},
     }
     connections = {"db": {"type": "postgres", "url": url}}
-    configure(project, flows, control={"url": url, "lease": "3s"}, connections=connections, lake={"catalog": "db"})
+    project.write_flows(flows, control={"url": url, "lease": "3s"}, connections=connections, lake={"catalog": "db"})
     project.run("pause", "resting")
     with coordinator(project, "first") as first:
         api = first.serving()

@@ -10,7 +10,6 @@ import pytest
 from tests.support.api import Api
 from tests.support.faults import (
     COSTLY,
-    configure,
     costly,
     diagnosis,
     hanging,
@@ -23,6 +22,7 @@ from tests.support.pipelines import define, send, source
 from tests.support.project import numbered, wait_until
 from tests.support.proxy import proxy_to
 from tests.support.receiver import receiving
+from tests.support.settings import lake_in
 
 STRICT = {"validate": {"small": "id < 4"}, "on_invalid": "fail"}
 
@@ -84,7 +84,7 @@ def test_a_store_that_answers_slowly_is_not_taken_for_the_catalog(project, s3):
         return forward()
 
     with proxy_to(s3.endpoint) as proxy:
-        lake = {"path": f"s3://{s3.create_bucket()}/lake", "catalog": "embedded"}
+        lake = lake_in(s3.create_bucket())
         connections = {"cloud": s3.connection | {"endpoint": proxy.url}}
         pipeline(project, {"delay_threshold": 5}, lake=lake, connections=connections)
         project.put("a.jsonl", numbered(0, 3))
@@ -231,7 +231,7 @@ def test_the_last_attempt_to_send_is_told_truthfully(project):
         closed.bind(("127.0.0.1", 0))
         dead = f"127.0.0.1:{closed.getsockname()[1]}"
     with receiving() as hook:
-        configure(project, {}, notify=[{"webhook": hook.url}], reports=[{"statsd": dead}])
+        project.write_flows({}, notify=[{"webhook": hook.url}], reports=[{"statsd": dead}])
         with project.serving() as server:
             api = Api(server)
             api.post("notifications/0/test")

@@ -40,8 +40,8 @@ def test_large_objects_are_split_and_written_in_parts(project, cloud):
     records = noise(7000)
     cloud.send(records)
     project.sync()
-    assert sorted(project.rows(), key=lambda row: row["id"]) == records
-    assert [task.file.file_size_in_bytes > 16 * 2**20 for task in project.table().scan().plan_files()] == [True, True]
+    assert project.rows_by_id() == records
+    assert [task.file.file_size_in_bytes > 16 * 2**20 for task in project.files()] == [True, True]
     assert project.query("select sum(len(noise)) as size from shop.events") == [{"size": 7000 * 10_000}]
 
 

@@ -2,19 +2,16 @@
 
 import datetime
 import decimal
-import json
 import math
 import random
 import re
-import subprocess
-import sys
 
 import pyarrow.parquet
 import pytest
 from pyiceberg.conversions import from_bytes
 from pyiceberg.expressions import EqualTo, IsNaN, IsNull
 
-from tests.support.project import FRESHET, numbered
+from tests.support.project import numbered
 from tests.support.readers import by_id
 from tools.engines import duckdb_with_iceberg
 
@@ -158,9 +155,7 @@ def test_a_backfill_over_5000_partitions_is_bounded_and_makes_one_file_for_each(
     project.put(
         "a.jsonl", [{"id": number, "part": number % 5000, "text": f"{number:0900}"} for number in range(200_000)]
     )
-    peak = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN)[2])"
-    output = subprocess.check_output([sys.executable, "-c", peak, FRESHET, "-C", project.folder, "run", "--once"])
-    assert int(output.split()[-1]) < 512 * 1024
+    assert project.peak_kib_of_sync() < 512 * 1024
     assert project.table().current_snapshot().summary["total-data-files"] == "5000"
     assert project.ids("part == 4321") == list(range(4321, 200_000, 5000))
 
@@ -236,7 +231,7 @@ def test_a_rollback_is_read_again_with_new_commit_numbers(project):
         {"id": 3, "_commit": 4},
     ]
     assert [row["payload"] for row in project.quarantined()] == [b"bad 1", b"bad 2", b"bad 3"]
-    assert json.loads(project.table().properties["freshet.checkpoint"])["value"]["generation"] == 1
+    assert project.checkpoint()["generation"] == 1
     project.audit()
 
 

@@ -15,9 +15,10 @@ from tests.support.crashes import kill_at_random
 from tests.support.pipelines import define, gone, keyed, reader, send, source
 from tests.support.project import numbered, wait_until
 from tests.support.relay import relay_to
+from tests.support.settings import postgres_url, sql_name
 from tests.support.targets import FilesTarget, KafkaTarget, PostgresTarget
 from tests.support.writers import parquet_file
-from tools.servers.shared import free_ports, fresh_name
+from tools.servers.shared import free_ports
 
 KEYED = {"key": ["id", "part"], "delete_when": "gone"}
 
@@ -99,17 +100,13 @@ def test_postgres_takes_times_beyond_iso_8601_and_the_names_of_system_columns(pr
 
 @pytest.mark.xdist_group("postgres")
 def test_postgres_tables_can_change_in_a_database_that_publishes_all(project, postgres):
-    name = fresh_name("db").replace("-", "_")
+    name = sql_name("db")
     postgres.run(
         f"create database {name}; \\c {name}\n create publication p for all tables; create table theirs (id bigint)"
     )
     flows = {"a": keyed("a", {"postgres": "ours"}), "theirs": reader("b", "a", {"postgres": "theirs", "key": "id"})}
     flows["total"] = reader("c", "a", {"postgres": "total"}, aggregate="select count(*) as n from input")
-    define(
-        project,
-        flows,
-        connections={"db": {"type": "postgres", "url": f"postgresql://postgres@127.0.0.1:{postgres.port}/{name}"}},
-    )
+    define(project, flows, connections={"db": {"type": "postgres", "url": postgres_url(postgres.port, name)}})
     feed(project, [{"id": 1, "gone": False}, {"id": 2, "gone": False}])
     feed(project, gone(1))
     assert postgres.run(f"\\c {name}\n select ours.id, theirs.id, n from ours, theirs, total") == "2|2|1\n"
@@ -119,7 +116,7 @@ def test_postgres_tables_can_change_in_a_database_that_publishes_all(project, po
 def test_postgres_gets_nothing_that_outlasts_a_transaction_so_that_a_pooler_can_stand_before_it(project, postgres):
     target = PostgresTarget(postgres)
     with relay_to(postgres.port) as relay:
-        connections = {"db": {"type": "postgres", "url": f"postgresql://postgres@127.0.0.1:{relay.port}/postgres"}}
+        connections = {"db": {"type": "postgres", "url": postgres_url(relay.port)}}
         deliver_to(project, target.to | {"key": "id"}, connections)
         for number in (1, 2):
             feed(project, [{"id": 1, "n": number}])
@@ -145,7 +142,7 @@ def test_check_gives_each_grant_that_a_postgres_target_lacks(project, postgres):
             run(advice[0])
             grants.append(advice[1])
 
-    name = fresh_name("least").replace("-", "_")
+    name = sql_name("least")
     # The target's database also holds a catalog, which its users may not read.
     postgres.run(f"create database {name}")
     run(f"create schema {name}; create table iceberg_tables (metadata_location text)")

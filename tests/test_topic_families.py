@@ -12,7 +12,8 @@ from tests.support.kafka import event
 from tests.support.pipelines import define, table_values, values
 from tests.support.project import wait_until
 from tests.support.receiver import receiving
-from tools.servers.shared import free_ports, fresh_name
+from tests.support.settings import sql_name
+from tools.servers.shared import free_ports
 
 pytestmark = pytest.mark.xdist_group("kafka")
 
@@ -22,7 +23,7 @@ class Topics:
 
     def __init__(self, broker, project):
         self.broker, self.project = broker, project
-        self.prefix = fresh_name("t").replace("-", "_")
+        self.prefix = sql_name("t")
         self.producer = Producer({"bootstrap.servers": broker.servers})
         self.made = set()
 

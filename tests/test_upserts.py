@@ -2,15 +2,14 @@
 
 import random
 import shutil
-import subprocess
-import sys
 import time
 
 import pytest
 from confluent_kafka import Producer
 
 from tests.support.crashes import kill_at_random
-from tests.support.project import FRESHET, numbered
+from tests.support.project import numbered
+from tests.support.settings import kafka_connections
 from tools.engines import duckdb_with_iceberg
 
 KEYED = {"key": ["id"], "order_by": ["at"], "delete_when": "gone"}
@@ -116,9 +115,7 @@ def test_a_commit_of_millions_of_changes_is_merged_in_bounded_memory(project, ke
     source = f"select range % {keys} as id, (range * 7919) % {count} as n from range({count})"
     duckdb = duckdb_with_iceberg()
     duckdb.sql(f"copy ({source}) to '{project.inbox}/a.jsonl' (format json)")
-    peak = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN)[2])"
-    output = subprocess.check_output([sys.executable, "-c", peak, FRESHET, "-C", project.folder, "run", "--once"])
-    assert int(output.split()[-1]) < 350 * 1024
+    assert project.peak_kib_of_sync() < 350 * 1024
     project.feed([{"id": 1, "n": count}, {"id": 2, "n": -1}])
     expected = f"select count(*), sum(n) from (select if(id = 1, {count}, max(n)) as n from ({source}) group by id)"
     found = f"select count(*), sum(n) from iceberg_scan('{project.table().metadata_location}')"
@@ -242,7 +239,7 @@ def test_check_refuses(project, options, complaint):
 
 def send(project, broker, messages, to, **options):
     topic = broker.create_topic(1)
-    connections = {"broker": {"type": "kafka", "servers": broker.servers}}
+    connections = kafka_connections(broker)
     project.configure(source={"kafka": topic}, connections=connections, to=to, **options)
     producer = Producer({"bootstrap.servers": broker.servers})
     for sync in messages:

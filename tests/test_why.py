@@ -20,6 +20,7 @@ from tests.support.faults import (
 )
 from tests.support.project import numbered, wait_until
 from tests.support.proxy import proxy_to
+from tests.support.settings import lake_in, postgres_url
 
 ROOMY = {"default": {"max_units": 4}}
 
@@ -157,7 +158,7 @@ def test_a_slow_catalog_while_commits_have_stopped(project):
 
 @pytest.mark.xdist_group("postgres")
 def test_a_slow_target(project, postgres):
-    url = f"postgresql://postgres@127.0.0.1:{postgres.port}/postgres"
+    url = postgres_url(postgres.port)
     last = {**WATCHED, "to": {"postgres": "slow_target", "connection": "db"}}
     pipeline(project, last=last, connections={"db": {"type": "postgres", "url": url}})
     project.put("a.jsonl", numbered(0, 3))
@@ -186,7 +187,7 @@ def test_a_table_service_that_takes_long(project, s3):
         return forward()
 
     with proxy_to(s3.endpoint) as proxy:
-        lake = {"path": f"s3://{s3.create_bucket()}/lake", "catalog": "embedded"}
+        lake = lake_in(s3.create_bucket())
         connections = {"cloud": s3.connection | {"endpoint": proxy.url}}
         # With a second unit, the compaction would run beside the syncs, and hold up nothing.
         events = {**WATCHED, "maintenance": {"min_files": 2}, "cluster": "single"}

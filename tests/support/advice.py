@@ -11,7 +11,7 @@ def follow_advice(project, output, key):
     """Adds the first setting of that key that `output` has in backticks to the flow, and resets it if told to."""
     line = next(line for line in output.splitlines() if f"`{key}: " in line)
     value = yaml.safe_load(re.search(rf"`({key}: .*?)`", line)[1])[key]
-    config = yaml.safe_load((project.folder / "freshet.yaml").read_text())
+    config = yaml.safe_load(project.read_config())
     flow = config["flows"]["events"]
     if key == "derive":
         flow.setdefault("transform", []).append({key: value})

@@ -47,6 +47,7 @@ class Api:
             return response.status, response.read().decode()
 
     def call(self, method, path, body=None, status=200, **headers):
+        """Returns the answer's JSON, which must have that status and fit the description."""
         answered, text = self.send(method, path, None if body is None else json.dumps(body), **headers)
         assert answered == status, text
         bare = "/api/v1/" + path.partition("?")[0]
@@ -60,9 +61,12 @@ class Api:
     def get(self, path, status=200):
         return self.call("GET", path, status=status)
 
+    def ask(self, method, path, body=None, status=200):
+        """With the console's `Origin`, which a server without tokens needs for a change."""
+        return self.call(method, path, body, status, Origin=self.address)
+
     def post(self, path, body=None, status=200):
-        """As the console does."""
-        return self.call("POST", path, body, status, Origin=self.address)
+        return self.ask("POST", path, body, status)
 
     def status(self, flow="events"):
         return self.get(f"flows/{flow}")["status"]

@@ -6,7 +6,7 @@ from tests.support.api import Api
 
 
 def set_clusters(project, **clusters):
-    config = yaml.safe_load((project.folder / "freshet.yaml").read_text())
+    config = yaml.safe_load(project.read_config())
     project.write_config(yaml.safe_dump(config | {"clusters": clusters}, sort_keys=False))
 
 

@@ -36,10 +36,6 @@ def follow(page, name):
     page.get_by_role("link", name=name, exact=True).first.click()
 
 
-def config_of(project):
-    return (project.folder / "freshet.yaml").read_text()
-
-
 def editor_of(page):
     return page.get_by_label("Definition of the flow")
 

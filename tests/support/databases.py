@@ -11,7 +11,7 @@ import pymysql
 
 from tests.support.pipelines import define
 from tests.support.project import wait_until
-from tools.servers.shared import fresh_name
+from tests.support.settings import sql_name
 
 OWN_COLUMNS = ("_commit", "_time", "_position", "_row", "_rescued")
 
@@ -38,7 +38,7 @@ class Database:
 
     def __init__(self, server, project):
         self.server, self.project = server, project
-        self.name = fresh_name("db").replace("-", "_")
+        self.name = sql_name("db")
         server.run(f"create database {self.name}")
         self.define()
 

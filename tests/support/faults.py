@@ -8,7 +8,6 @@ import threading
 import time
 
 import psutil
-import yaml
 
 from tests.support import feeds
 from tests.support.api import Api
@@ -24,10 +23,6 @@ def costly(count, work=1_000_000):
     return [{"id": number, "work": work, "pad": "." * (9 - len(str(work)))} for number in range(count)]
 
 
-def configure(project, flows, **sections):
-    project.write_config(yaml.safe_dump({**sections, "flows": flows}, sort_keys=False))
-
-
 def pipeline(project, events=None, middle=None, last=None, **sections):
     """events -> middle -> last. Each takes options of its own."""
     flows = {
@@ -35,7 +30,7 @@ def pipeline(project, events=None, middle=None, last=None, **sections):
         "middle": {"from": {"flow": "events"}, "to": {"table": "shop.middle"}, "every": "200ms", **(middle or {})},
         "last": {"from": {"flow": "middle"}, "to": {"table": "shop.last"}, "every": "200ms", **(last or {})},
     }
-    configure(project, flows, **sections)
+    project.write_flows(flows, **sections)
 
 
 def diagnosis(api, cause, origin, flow="last", having=lambda why: True):

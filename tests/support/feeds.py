@@ -6,6 +6,7 @@ import json
 from confluent_kafka import Producer
 
 from tests.support.project import lines
+from tests.support.settings import kafka_connections
 
 
 class Files:
@@ -74,7 +75,7 @@ def as_bytes(record):
 class Topic:
     def __init__(self, broker, partitions=1):
         self.source = {"kafka": broker.create_topic(partitions)}
-        self.connections = {"broker": {"type": "kafka", "servers": broker.servers}}
+        self.connections = kafka_connections(broker)
         self.producer = Producer({"bootstrap.servers": broker.servers})
         self.partitions = itertools.cycle(range(partitions))
 

@@ -1,7 +1,5 @@
 """Projects of several flows."""
 
-import yaml
-
 from tests.support.project import lines
 
 
@@ -22,7 +20,7 @@ def define(project, flows, **sections):
     for flow in flows.values():
         if "files" in flow["from"]:
             (project.folder / flow["from"]["files"]).mkdir(exist_ok=True)
-    project.write_config(yaml.safe_dump({**sections, "flows": flows}, sort_keys=False))
+    project.write_flows(flows, **sections)
 
 
 def send(project, name, records):

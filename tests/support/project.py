@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from tools.engines import iceberg_catalog
 
 ROOT = Path(__file__).parent.parent.parent
 FRESHET = Path(os.environ.get("FRESHET_PROGRAM", ROOT / "build/bin/freshet"))
-SLOWDOWN = int(os.environ.get("FRESHET_SLOWDOWN", "1"))  # Of a build with sanitizers.
+SLOWDOWN = int(os.environ.get("FRESHET_SLOWDOWN", "1"))  # Multiplies time limits, for a build with sanitizers.
 LEFT_BY_A_RUN = shutil.ignore_patterns("lake", ".freshet")
 ORIGIN = ("file", "line", "partition", "sequence", "offset")
 
@@ -53,6 +54,13 @@ class Project:
         config |= {"lake": lake} if lake else {}
         self.write_config(yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
+    def write_flows(self, flows, **sections):
+        """Writes freshet.yaml with just these flows, and further sections such as `connections`."""
+        self.write_config(yaml.safe_dump({**sections, "flows": flows}, sort_keys=False))
+
+    def read_config(self):
+        return (self.folder / "freshet.yaml").read_text()
+
     def write_config(self, text):
         (self.folder / "freshet.yaml").write_text(text)
 
@@ -88,11 +96,31 @@ class Project:
     def sync(self, status=0):
         return self.run("run", "--once", status=status)
 
+    def feed(self, records):
+        """One sync of one new file."""
+        self.put(f"{len(list(self.inbox.iterdir())):06}.jsonl", records)
+        return self.sync()
+
+    def peak_kib_of_sync(self):
+        """Syncs, and returns the peak resident memory of the largest process."""
+        script = "import resource, subprocess, sys; subprocess.run(sys.argv[1:])"
+        script += "; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        output = subprocess.check_output([sys.executable, "-c", script, FRESHET, "-C", self.folder, "run", "--once"])
+        return int(output.split()[-1])
+
     def query(self, sql):
         return [json.loads(line) for line in self.run("query", sql, "--format", "jsonl").split("\n") if line]
 
+    def queried_ids(self):
+        """As `ids`, but read by Freshet, for a lake that pyiceberg cannot reach."""
+        return [row["id"] for row in self.query("select id from shop.events order by id")]
+
     def status(self, flow="events"):
         return next(each for each in self.json("status")["flows"] if each["name"] == flow)
+
+    def types(self):
+        columns = self.json("table", "describe", "shop.events")["columns"]
+        return {each["name"]: each["type"] for each in columns if each["name"] not in ("_commit", "_time")}
 
     def audit(self, flow="events"):
         report = self.json("audit", flow)
@@ -111,7 +139,7 @@ class Project:
             finally:
                 process.terminate()
 
-    # What follows reads through pyiceberg.
+    # What follows reads the lake without Freshet: through pyiceberg, or from the disk.
 
     def table(self, name="shop.events"):
         return iceberg_catalog(self.folder, **self.store_properties).load_table(name)
@@ -121,6 +149,9 @@ class Project:
         table = self.table(name).scan(row_filter=row_filter).to_arrow().sort_by("_commit")
         return table.drop_columns(["_commit", "_time"]).to_pylist()
 
+    def rows_by_id(self):
+        return sorted(self.rows(), key=lambda row: row["id"])
+
     def ids(self, row_filter="true", name="shop.events"):
         return sorted(row["id"] for row in self.rows(row_filter, name))
 
@@ -129,8 +160,11 @@ class Project:
         return sorted(rows, key=lambda row: [row[name] for name in ORIGIN])
 
     def commits(self):
-        """Those of records, among the snapshots that are kept."""
+        """How many of the snapshots that are kept are commits of records, and not of a table service or command."""
         return sum(snapshot.summary["freshet.stage"] is None for snapshot in self.table().snapshots())
+
+    def checkpoint(self):
+        return json.loads(self.table().properties["freshet.checkpoint"])["value"]
 
     def files(self, name="shop.events"):
         """Each live data file, as `.file`, with its `.delete_files`."""
@@ -142,12 +176,3 @@ class Project:
 
     def side_files(self, pattern):
         return sorted(self.folder.glob(f"lake/side-files/shop/events/{pattern}"))
-
-    def feed(self, records):
-        """One sync of one new file."""
-        self.put(f"{len(list(self.inbox.iterdir())):06}.jsonl", records)
-        return self.sync()
-
-    def types(self):
-        columns = self.json("table", "describe", "shop.events")["columns"]
-        return {each["name"]: each["type"] for each in columns if each["name"] not in ("_commit", "_time")}

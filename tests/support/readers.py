@@ -86,3 +86,8 @@ def assert_everywhere(project, expected, condition=None, spark=None, trino=None)
 def delta_actions(project, kind):
     log = [json.loads(line) for path in project.stored("_delta_log/*.json") for line in path.read_text().splitlines()]
     return [action[kind] for action in log if kind in action]
+
+
+def in_order(rows):
+    """Sorted by all their values, for rows that have no `id`."""
+    return sorted(rows, key=lambda row: json.dumps(row, sort_keys=True, default=str))

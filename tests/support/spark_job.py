@@ -5,6 +5,8 @@ import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
 
+from tests.support.spark import SMALL_SPARK
+
 POSTGRES_DRIVER = "org.postgresql:postgresql:42.7.7"
 
 
@@ -19,12 +21,7 @@ def start(folder, settings):
     from tools.spark import start_spark
 
     os.chdir(folder)
-    small = {
-        "spark.master": "local[1]",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1",
-    }
-    start_spark(folder, (*LIBRARIES, POSTGRES_DRIVER), small | settings)
+    start_spark(folder, (*LIBRARIES, POSTGRES_DRIVER), SMALL_SPARK | settings)
 
 
 def job(code):

@@ -4,17 +4,15 @@ import json
 
 from confluent_kafka import Consumer, KafkaError, TopicPartition
 
-from tools.servers.shared import fresh_name
+from tests.support.settings import kafka_connections, postgres_url, sql_name
 
 
 class PostgresTarget:
     def __init__(self, server):
         self.server = server
-        self.table = fresh_name("t").replace("-", "_")
+        self.table = sql_name("t")
         self.to = {"postgres": self.table}
-        self.connections = {
-            "db": {"type": "postgres", "url": f"postgresql://postgres@127.0.0.1:{server.port}/postgres"}
-        }
+        self.connections = {"db": {"type": "postgres", "url": postgres_url(server.port)}}
 
     def rows(self):
         return json.loads(self.server.run(f"set timezone = 'UTC'; select json_agg(t order by 1) from {self.table} t"))
@@ -24,7 +22,7 @@ class KafkaTarget:
     def __init__(self, broker):
         self.servers = broker.servers
         self.to = {"kafka": broker.create_topic(2)}
-        self.connections = {"broker": {"type": "kafka", "servers": broker.servers}}
+        self.connections = kafka_connections(broker)
 
     def messages(self):
         consumer = Consumer({"bootstrap.servers": self.servers, "group.id": "test", "enable.partition.eof": True})

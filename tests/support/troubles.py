@@ -11,10 +11,10 @@ import psutil
 import psycopg2
 
 from tests.support import feeds
-from tests.support.faults import COSTLY, configure, costly, frozen, hanging, locked_catalog, process_of, put_long_ago
+from tests.support.faults import COSTLY, costly, frozen, hanging, locked_catalog, process_of, put_long_ago
 from tests.support.project import lines, numbered, wait_until
 from tests.support.proxy import proxy_to
-from tools.servers.shared import fresh_name
+from tests.support.settings import lake_in, postgres_url, sql_name
 
 TROUBLES = {}
 
@@ -44,7 +44,7 @@ class Pipeline:
         return self.random.choice(self.chain[first:])
 
     def write(self):
-        configure(self.project, self.flows, **self.sections)
+        self.project.write_flows(self.flows, **self.sections)
 
     def apply(self):
         self.write()
@@ -67,13 +67,13 @@ class Pipeline:
         return self.proxy("cloud")
 
     def keep_lake_in_s3(self):
-        self.sections["lake"] = {"path": f"s3://{self.server_named('s3').create_bucket()}/lake", "catalog": "embedded"}
+        self.sections["lake"] = lake_in(self.server_named("s3").create_bucket())
         return self.proxy("store")
 
     def deliver_to_postgres(self):
-        url = f"postgresql://postgres@127.0.0.1:{self.server_named('postgres').port}/postgres"
+        url = postgres_url(self.server_named("postgres").port)
         self.sections["connections"]["db"] = {"type": "postgres", "url": url}
-        table = fresh_name("target").replace("-", "_")
+        table = sql_name("target")
         self.flows = {name: flow for name, flow in self.flows.items() if flow["from"].get("flow") != self.last}
         self.flows[self.last]["to"] = {"postgres": table, "connection": "db"}
         return url, table

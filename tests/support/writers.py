@@ -40,6 +40,7 @@ def orc_file(columns, **options):
 
 
 def with_schema_id(number, body):
+    """A message in the framing of Confluent's schema registry."""
     return b"\0" + number.to_bytes(4, "big") + body
 
 
@@ -55,3 +56,8 @@ def compile_protos(folder, sources):
     subprocess.run([sys.executable, *command], cwd=folder, check=True)
     files = descriptor_pb2.FileDescriptorSet.FromString((folder / "types.desc").read_bytes())
     return message_factory.GetMessages(files.file)
+
+
+def logical(kind, name, **more):
+    """The schema of one of Avro's logical types."""
+    return {"type": kind, "logicalType": name, **more}
