@@ -24,7 +24,7 @@ from tools.servers.postgres import running_postgres
 
 CLOUD_VARIABLES = ("AWS_", "AZURE_", "GOOGLE_", "GCE_", "CLOUD_STORAGE_", "IDENTITY_", "IMDS_", "MSI_")
 
-# What `--quick` runs of these files is the tests that need no server.
+# `--quick` runs the files test_NAME.py of these names, without their tests that need a server.
 QUICK = (
     "api",
     "cases",
@@ -35,7 +35,6 @@ QUICK = (
     "field_ids",
     "foreign_rows",
     "formats",
-    "messages",
     "pipelines",
     "plan",
     "side_files",
@@ -44,7 +43,7 @@ QUICK = (
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="only the tests for daily work")
-    parser.addoption("--slow", action="store_true", help="only the repeats on further versions of outside servers")
+    parser.addoption("--slow", action="store_true", help="only the tests marked `slow`, which no other run includes")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -165,7 +164,10 @@ def postgres(tmp_path_factory):
 
 
 def versions(group, usual, slow):
-    """Each is a file in tools/. The tests of one server run in one process."""
+    """A fixture's parameters for two versions of a server, each named after its file in tools/.
+
+    All tests of the `group` run in one process, so that the server starts once.
+    """
     marks = {usual: [], slow: [pytest.mark.slow]}
     return [pytest.param(name, marks=[pytest.mark.xdist_group(group), *own]) for name, own in marks.items()]
 

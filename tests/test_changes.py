@@ -255,14 +255,10 @@ def test_a_flow_that_comes_to_follow_changes_needs_a_reset(project):
     define(project, {"a": keyed("a"), "b": reader("b", "a") | {"from": {"flow": "a", "changes": True}}})
     change(project, [{"id": 1}, {"id": 2}])
     define(project, {"a": keyed("a"), "b": reader("b", "a")})
-    assert "freshet reset b --yes" in change_fails(project, gone(1))
+    send(project, "a", gone(1))
+    assert "freshet reset b --yes" in project.sync(status=1)
     project.run("reset", "b", "--yes")
     assert table_values(project, "b", "id") == [(2,)]
-
-
-def change_fails(project, records):
-    send(project, "a", records)
-    return project.sync(status=1)
 
 
 @pytest.mark.parametrize(

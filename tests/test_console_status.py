@@ -147,8 +147,8 @@ def test_exactly_one_page_of_syncs_has_no_older_one_and_a_narrow_zoom_keeps_an_a
         assert len(zoomed.value.json()["times"]) >= 3
 
 
-def many(project, count):
-    """With a long common prefix. The last one fails."""
+def define_many_flows(project, count):
+    """Returns their names, which have a long common prefix. The last flow fails."""
     (project.folder / "quiet").mkdir()
     names = [f"customer_platform_events_{number:04}" for number in range(count)]
     flows = {name: {"from": {"files": "quiet"}, "to": {"table": f"shop.{name}"}, "every": "1h"} for name in names}
@@ -159,7 +159,7 @@ def many(project, count):
 
 @pytest.mark.parametrize("count", [60, pytest.param(5000, marks=pytest.mark.slow)])
 def test_a_failure_among_many_flows_is_in_view_and_the_page_stays_small(console, project, count):
-    names = many(project, count)
+    names = define_many_flows(project, count)
     with console() as page:
         wait_until(lambda: Api(page.server).status(names[-1]) == "failed")
         expect(region(page, "Graph").get_by_role("link", name="Starts here")).to_be_in_viewport(ratio=0.99)

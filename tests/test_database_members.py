@@ -56,9 +56,8 @@ def test_a_family_works_with_its_lake_on_s3(pg, tmp_path):
         lake = lake_in(s3.create_bucket())
         pg.define(sections={"lake": lake}, connections={"cloud": s3.connection})
         pg.project.sync()
-        pg.run(
-            "insert into users select n, md5(n::text), null, 1 from generate_series(3, 50000) n"
-        )  # Too many for a message.
+        # Too many rows for one message to a worker.
+        pg.run("insert into users select n, md5(n::text), null, 1 from generate_series(3, 50000) n")
         pg.project.sync()
         assert values(pg.project, "select count(*), sum(age)::int from shop.users") == [(50000, 50068)]
 

@@ -13,8 +13,8 @@ from tests.support.project import SLOWDOWN, Project
 from tests.support.troubles import TROUBLES, Pipeline
 
 PROMISED_SECONDS = 15
-# tests/test_why.py has these too.
-REPEATS = (
+# The troubles that test_why.py covers already. Only the slow test plays them here.
+COVERED_ELSEWHERE = (
     "pause",
     "failing_check",
     "silence",
@@ -28,7 +28,7 @@ GROUPS = {"s3": "s3", "broker": "kafka"}
 
 
 def seconds_to_find(name, seed, project, request):
-    """Fails unless the right answer comes at all, or if it then gives way to `none`."""
+    """Plays one trouble. Fails if its diagnosis never comes, or if the cause then goes back to `none`."""
     with contextlib.ExitStack() as stack:
         made = Pipeline(seed, project, request.getfixturevalue, stack)
         steps = TROUBLES[name][0](made)
@@ -54,7 +54,7 @@ def seconds_to_find(name, seed, project, request):
     [
         pytest.param(name, marks=[pytest.mark.xdist_group(GROUPS[server]) for server in servers])
         for name, (_, servers) in TROUBLES.items()
-        if name not in REPEATS
+        if name not in COVERED_ELSEWHERE
     ],
 )
 def test_each_fault_is_found_at_its_origin(name, project, request):

@@ -27,6 +27,10 @@ def members(project, family="split"):
     return project.status(family)["members"]["names"]
 
 
+def previewed(project, flow):
+    return project.json("preview", flow)["steps"][0]["rows"]
+
+
 def errors_in(project, table):
     return [error for (error,) in values(project, f"select error from {table}_quarantine order by line")]
 
@@ -145,12 +149,12 @@ def test_a_flow_can_read_a_member_before_it_has_records_and_the_control_database
 def test_commands_on_a_family_act_on_all_members(project):
     define(project, routed(validate={"positive": "id > 0"}))
     send(project, "split", [{"type": kind, "id": number} for number, kind in enumerate("aab")])
-    assert values_of_step(project, "split") == [
+    assert previewed(project, "split") == [
         {"route": "a", "table": "shop.a", "records": 2},
         {"route": "b", "table": "shop.b", "records": 1},
     ]
     assert "3 records read: 2 written, 1 quarantined" in project.run("sync", "split")
-    assert values_of_step(project, "split.b") == [{"type": "b", "id": 2}]
+    assert previewed(project, "split.b") == [{"type": "b", "id": 2}]
     assert project.json("quarantine", "list", "split")["reasons"][0]["flow"] == "split.a"
     assert project.run("pause", "split") == "split: paused\n"
     assert {each["status"] for each in project.json("status")["flows"]} == {"paused"}
@@ -158,10 +162,6 @@ def test_commands_on_a_family_act_on_all_members(project):
     define(project, routed())
     project.run("quarantine", "retry", "split")
     assert table_values(project, "a", "id") == [(0,), (1,)]
-
-
-def values_of_step(project, flow):
-    return project.json("preview", flow)["steps"][0]["rows"]
 
 
 def test_a_server_finds_new_members_leaves_idle_ones_alone_and_tells_of_their_failure_once(project):

@@ -135,7 +135,7 @@ def test_a_database_to_the_lake(pg, reader):
 
 @pytest.fixture
 def catalog_address(kafka_reader, postgres):
-    """Of an empty database, for the JDBC catalog that the old job and Freshet share."""
+    """The address of an empty database, for the JDBC catalog that the old job and Freshet share."""
     name = sql_name("catalog")
     postgres.run(f"create database {name}")
     address = f"127.0.0.1:{postgres.port}/{name}"
@@ -163,7 +163,7 @@ def test_moving_from_spark(kafka_reader, catalog_address):
 @pytest.mark.xdist_group("kafka")
 def test_moving_from_kafka_connect(kafka_reader, catalog_address, broker, tmp_path):
     def run_the_sink_in_place_of_spark(*_):
-        """Ours writes to a Hadoop catalog, so the table is moved there and back."""
+        """The sink that `bench` runs writes to a Hadoop catalog, so the table is moved there and back."""
         catalog = load_catalog("lake", type="sql", uri=f"postgresql+psycopg2://postgres@{catalog_address}")
         catalog.create_namespace("web")
         folder = kafka_reader.project.folder / "warehouse/web/visits"

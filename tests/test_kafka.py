@@ -1,3 +1,5 @@
+"""Kafka as a source, against a real broker."""
+
 import datetime
 import json
 import time

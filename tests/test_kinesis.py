@@ -1,3 +1,5 @@
+"""Kinesis as a source, against kinesalite."""
+
 import base64
 import gzip
 import hashlib

@@ -38,7 +38,7 @@ def topic(guarded):
 
 
 def user_with(guarded, topic, acls):
-    """Returns its connection."""
+    """Makes a user with these ACLs, and returns a connection that signs in as that user."""
     user, connection = guarded.new_user()
     admin = guarded.broker.admin
     for _, resource, name, pattern, operation in acls:
@@ -51,7 +51,7 @@ def user_with(guarded, topic, acls):
 
 
 def copy_with_least_rights(project, guarded, topic, without=None):
-    """From the topic to another one, which it returns."""
+    """Defines a flow from the topic to a new one, whose name it returns. `without` is an ACL to withhold."""
     other = guarded.broker.create_topic(1)
     connections = {
         name: user_with(guarded, own, [acl for acl in ACLS if acl[0] == use and acl != without])

@@ -43,7 +43,7 @@ def test_tables_are_copied_and_then_follow_every_kind_of_change(pg):
 
 
 def copy_a_part(pg):
-    """Of a new table of 30,000 rows."""
+    """Makes a table of 30,000 rows, kills Freshet while it copies them, and returns how many it had copied."""
     pg.run(
         "create table t (id int primary key, v text, filler text)",
         f"insert into t select n, case n when 29000 then '{large(1)}' else 'v' end from generate_series(1, 30000) n",

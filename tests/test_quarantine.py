@@ -1,3 +1,5 @@
+"""What goes to the quarantine, how it is listed, and how it is retried."""
+
 import pytest
 
 from tests.support.project import numbered

@@ -1,4 +1,4 @@
-"""CSV and JSON as real programs write them: what once was misread, held or refused."""
+"""CSV and JSON as real programs write them, with the quirks that are easy to misread."""
 
 import datetime
 import gzip

@@ -134,8 +134,8 @@ def test_readers_of_a_table_with_a_key_get_changes(project):
     feed(project, numbered(0, 4))
     when = moment()
     feed(project, [{"id": 1}, {"id": 4}, {"id": 5}, *gone(2)])
-    define_filter = {"transform": [{"filter": "id != 5"}, *version(2)["transform"]]}
-    pipeline(project, 2, lambda name, **options: events(name, **options | define_filter))
+    filtering = {"transform": [{"filter": "id != 5"}, *version(2)["transform"]]}
+    pipeline(project, 2, lambda name, **options: events(name, **options | filtering))
     assert "copy: went back" not in rewind(project, when)
     assert_pipeline(project, [(0, 1), (1, 2), (3, 1), (4, 2)])
 

@@ -11,7 +11,7 @@ LATE_SOON = {"every": "200ms", "delay_threshold": 2}
 
 
 def diagnosis(project, server, cause):
-    """Waits for it, and returns what the command then prints."""
+    """Waits for the cause over the API, and returns what `freshet why` then prints."""
     faults.diagnosis(Api(server), cause, "events", "events")
     return wait_until(lambda: (why := project.json("why", "events"))["cause"] == cause and why)
 

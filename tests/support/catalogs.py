@@ -15,13 +15,15 @@ from tests.support.proxy import proxy_to
 
 @dataclass
 class Subject:
+    """The catalog under test."""
+
     connections: dict
     properties: dict  # For pyiceberg, which goes straight to the server.
     relay: object = None
-    failure_status: int = 503  # Of an answer that is lost, over HTTP.
+    failure_status: int = 503  # The HTTP status that Freshet gets in place of an answer that is lost.
 
     def on_commit(self, send):
-        """Replace it. `send` passes the commit on; the answer is lost unless this returns True."""
+        """A test replaces this. `send` passes the commit on, and the answer is lost unless this returns True."""
         send()
         return True
 

@@ -15,7 +15,7 @@ def cluster(server, name="default"):
 
 
 def history(server, kind, name="default"):
-    """Oldest first."""
+    """The cluster's events of one kind, oldest first."""
     return [event for event in reversed(Api(server).get(f"clusters/{name}/events")["events"]) if event["type"] == kind]
 
 

@@ -46,6 +46,6 @@ def text_in(editor):
 
 
 def command(page, name):
-    """Opens its dialog."""
+    """Opens the dialog of a command in the menu of further commands."""
     page.get_by_label("More commands").click()
     button(page, f"{name}…").click()

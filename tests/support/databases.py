@@ -17,7 +17,7 @@ OWN_COLUMNS = ("_commit", "_time", "_position", "_row", "_rescued")
 
 
 def large(seed):
-    """Random, so that PostgreSQL cannot compress it, and stores it out of line."""
+    """12 KB of text. It is random, so that PostgreSQL cannot compress it, and stores it out of line."""
     return random.Random(seed).randbytes(6000).hex()
 
 
@@ -90,7 +90,7 @@ class Database:
         return output
 
     def await_equal(self, table):
-        """While a server is running."""
+        """Waits until a running `freshet run` has made the lake's table equal to the source's."""
 
         def is_equal():
             with contextlib.suppress(Exception):
@@ -100,7 +100,7 @@ class Database:
         wait_until(is_equal)
 
     def copies_of(self, table):
-        """A copy's rows have an even position, which is the same for all of them."""
+        """A value for each copy that has rows in the table. Rows of one copy share a `_position`, which is even."""
         positions = self.project.table(f"shop.{table}").scan(selected_fields=("_position",)).to_arrow().column(0)
         return {position for position in positions.to_pylist() if int(position, 16) % 2 == 0}
 

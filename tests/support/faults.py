@@ -14,12 +14,14 @@ from tests.support.api import Api
 from tests.support.project import numbered, wait_until
 from tests.support.proxy import proxy_to
 
-# Costs CPU in step with the record's own `work`.
+# A transform that takes CPU in proportion to each record's field `work`.
 COSTLY = [{"derive": {"digest": "sha256(repeat('x', work))"}}]
+# The options of a flow that counts as delayed once a sync has taken a second.
 WATCHED = {"every": "200ms", "delay_threshold": 5}
 
 
 def costly(count, work=1_000_000):
+    """Records for `COSTLY`. They are padded, so that their size does not depend on `work`."""
     return [{"id": number, "work": work, "pad": "." * (9 - len(str(work)))} for number in range(count)]
 
 
@@ -34,7 +36,7 @@ def pipeline(project, events=None, middle=None, last=None, **sections):
 
 
 def diagnosis(api, cause, origin, flow="last", having=lambda why: True):
-    """Waits for it."""
+    """Waits until `why` gives this cause and origin for the flow, and `having` accepts the answer. Returns it."""
     seen = []
 
     def found():
@@ -93,10 +95,12 @@ def frozen(process):
 
 
 def process_of(broker):
+    """The process of the Kafka broker."""
     settings = str(broker.certificate.parent / "server.properties")
     running = (each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE)
     return next(each for each in running if settings in each.cmdline())
 
 
 def put_long_ago(project, name, content):
+    """Puts a file in the inbox that was last changed 30 seconds ago."""
     os.utime(project.put(name, content), (time.time() - 30,) * 2)

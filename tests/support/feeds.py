@@ -1,4 +1,4 @@
-"""Each kind of source behind one face: `source`, `connections`, and `send(records)`."""
+"""Each kind of source behind one interface: `source`, `connections`, and `send(records)`."""
 
 import itertools
 import json

@@ -17,6 +17,7 @@ def lookup(inputs, key, aggregate, **options):
 
 
 def define(project, flows, **sections):
+    """Writes freshet.yaml, and makes the folders that the flows read."""
     for flow in flows.values():
         if "files" in flow["from"]:
             (project.folder / flow["from"]["files"]).mkdir(exist_ok=True)
@@ -24,11 +25,12 @@ def define(project, flows, **sections):
 
 
 def send(project, name, records):
+    """Puts a new file in the folder of `source(name)`."""
     project.put(f"{name}/{len(list((project.inbox / name).iterdir())):06}.jsonl", lines(records))
 
 
 def land(project, name, records):
-    """One slice, which no other flow reads yet."""
+    """Sends the records and syncs only that flow, so that its readers have yet to read them."""
     send(project, name, records)
     project.run("sync", name)
 
@@ -47,7 +49,7 @@ def gone(*ids):
 
 
 def table_values(project, name, columns):
-    """As pyiceberg reads them, sorted. A dotted name reaches into a struct."""
+    """The rows of shop.NAME as sorted tuples, read by pyiceberg. Spaces part `columns`, and dots enter structs."""
 
     def value(row, path):
         for part in path.split("."):

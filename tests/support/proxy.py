@@ -21,7 +21,7 @@ class Request:
 
     @property
     def action(self) -> str:
-        """Of AWS's JSON protocol."""
+        """The call's name in AWS's JSON protocol, such as `GetRecords`."""
         return self.headers.get("x-amz-target", "").rpartition(".")[2]
 
 

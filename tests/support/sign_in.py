@@ -14,13 +14,13 @@ PERMISSIONS = (ROOT / "docs/permissions.md").read_text()
 
 
 def documented_policy(heading, bucket):
-    """Its statements, for another bucket."""
+    """The statements of the S3 policy under that heading of docs/permissions.md, changed to name `bucket`."""
     block = re.search(rf"### {heading}\n\n```json\n(.*?)```", PERMISSIONS, re.DOTALL)[1]
     return json.loads(re.sub(r"(?<=:::)\w+", bucket, block))["Statement"]
 
 
 def documented_acls(use):
-    """Each has a resource, a name, a pattern and an operation."""
+    """The Kafka ACLs for "a source" or "a target". Each has a resource, a name, a pattern and an operation."""
     return re.findall(rf"^\| {use} \| ([\w-]+) \| `(.*?)` \| (\w+) \| (\w+) \|", PERMISSIONS, re.MULTILINE)
 
 
@@ -33,7 +33,7 @@ def base64_for_urls(value):
 
 
 def is_current(token):
-    """Of `oauth_server`."""
+    """Whether a token from `oauth_server` has yet to expire."""
     return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"] > time.time()
 
 

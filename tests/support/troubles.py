@@ -55,7 +55,7 @@ class Pipeline:
         self.sent += count
 
     def proxy(self, name):
-        """To the S3 server, as the connection `name`."""
+        """Starts a proxy to the S3 server, and adds it to the project as the connection `name`."""
         s3 = self.server_named("s3")
         proxy = self.stack.enter_context(proxy_to(s3.endpoint))
         self.sections["connections"][name] = s3.connection | {"endpoint": proxy.url}
@@ -80,7 +80,11 @@ class Pipeline:
 
 
 def trouble(*servers):
-    """Each is a generator. It prepares the pipeline, yields, strikes, and yields the cause and its origin."""
+    """Registers a generator in `TROUBLES`, with the names of the servers' fixtures that it needs.
+
+    The generator prepares the pipeline, and yields. Once the pipeline runs, the generator causes its fault, and yields
+    the cause and the origin that `freshet why` should give.
+    """
 
     def register(function):
         TROUBLES[function.__name__] = (function, servers)
