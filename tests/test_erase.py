@@ -113,6 +113,12 @@ def test_a_quarantined_record_goes_if_it_spells_the_value_with_escapes(project):
     assert [row["line"] for row in project.quarantined()] == [4]
 
 
+def test_a_short_value_goes_after_letters_whose_small_forms_are_of_another_size(project):
+    project.feed([person(0), '{"city": "İİİzmir", "ID": 1, oops', '{"city": "ȺȺȺ", "id": 1, oops', '{"n": 1, "id": 2, oops'])
+    project.run("erase", "events", "id=1", "--yes")
+    assert [row["line"] for row in project.quarantined()] == [4]
+
+
 def test_many_values_come_from_a_file_and_short_ones_need_their_column(project):
     project.feed([*map(person, range(5)), '{"id": 1, oops', '{"id": 7, "n": 1, oops'])
     (project.folder / "list.txt").write_bytes(b"\xef\xbb\xbfID=1\r\n\r\nid = 2\r\nemail=p4@example.org")

@@ -25,9 +25,12 @@ bool is_inside_word(std::string_view words, std::size_t at) {
   return at > 0 && at < words.size() && is_letter(words[at - 1]) && is_letter(words[at]);
 }
 
-// Whether `before` ends with `name`, apart from quotes and separators. Both are in lower case.
+// Whether `before` ends with `name`, apart from quotes, separators and case. `name` is in lower case.
 bool follows_name(std::string_view before, std::string_view name) {
-  return before.substr(0, before.find_last_not_of(" \t\"\\:=") + 1).ends_with(name);
+  constexpr std::size_t kLongestCharacter = 4;  // A letter's two cases may differ in size.
+  before = before.substr(0, before.find_last_not_of(" \t\"\\:=") + 1);
+  return fold_case(before.substr(before.size() - std::min(before.size(), kLongestCharacter * name.size())))
+      .ends_with(name);
 }
 
 // Resolves JSON's escapes, which most writers use for every letter outside ASCII. The text need not be valid JSON.
@@ -118,16 +121,15 @@ bool Erased::is_in_text(std::string_view words, bool may_be_bare) const {
 
 bool Erased::is_in_text(const ErasedColumn& column, std::string_view words, bool may_be_bare) const {
   constexpr std::size_t kTellingLength = 6;
-  const std::string lower = fold_case(words);
   const std::string name = split(column.name, '.').back();
-  const bool needs_name = !may_be_bare || lower.contains(text("\"{}\"", name));
+  const bool needs_name = !may_be_bare || fold_case(words).contains(text("\"{}\"", name));
   for (auto hint = column.hints.begin(); hint != column.hints.end();
        hint = column.hints.lower_bound(((*hint / kHintsOfOneLength) + 1) * kHintsOfOneLength)) {
     const auto length = static_cast<std::size_t>(*hint / kHintsOfOneLength);
     for (std::size_t at = 0; at + length <= words.size(); ++at) {
       if (is_inside_word(words, at) || is_inside_word(words, at + length) || !has(column, words.substr(at, length)))
         continue;
-      if (length >= kTellingLength || !needs_name || follows_name(std::string_view(lower).substr(0, at), name))
+      if (length >= kTellingLength || !needs_name || follows_name(words.substr(0, at), name))
         return true;
     }
   }
