@@ -36,10 +36,10 @@ std::string_view Reader::raw(std::int64_t size) {
 }
 
 std::int64_t Reader::block_count() {
-  constexpr std::int64_t kMostItems = 1 << 30;
   const std::int64_t count = integer();
-  failed_ |= count < -kMostItems || count > kMostItems;
+  failed_ |= count < -items_left_ || count > items_left_;
   if (failed_) return 0;
+  items_left_ -= std::abs(count);
   if (count < 0) integer();  // A negative count is followed by the block's size in bytes.
   return std::abs(count);
 }

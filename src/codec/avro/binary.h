@@ -36,7 +36,7 @@ class Writer {
 // Reading past the end gives zeros and empty text, and sets failed().
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  explicit Reader(std::string_view bytes) : rest_(bytes), items_left_(std::ssize(bytes) + kMostEmptyItems) {}
 
   std::int64_t integer();
   std::string_view raw(std::int64_t size);
@@ -49,7 +49,11 @@ class Reader {
   [[nodiscard]] std::string_view rest() const { return rest_; }
 
  private:
+  // A null or an empty record takes no bytes, so the size of the data does not limit how many an array has.
+  static constexpr std::int64_t kMostEmptyItems = 10'000;
+
   std::string_view rest_;
+  std::int64_t items_left_;
   bool failed_ = false;
 };
 

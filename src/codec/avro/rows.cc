@@ -18,8 +18,7 @@ namespace {
 // Reads one datum. Anything amiss fails the reader, after which all reads are empty and all loops end.
 class DatumReader {
  public:
-  // An array of nulls takes no bytes, so its length must be bounded by something else.
-  explicit DatumReader(std::string_view bytes) : in_(bytes), items_left_(std::ssize(bytes) + 10'000) {}
+  explicit DatumReader(std::string_view bytes) : in_(bytes) {}
 
   [[nodiscard]] const Reader& reader() const { return in_; }
   [[nodiscard]] bool has_cut_nanoseconds() const { return has_cut_nanoseconds_; }
@@ -72,7 +71,6 @@ class DatumReader {
 
   void each_item(const auto& take) {
     while (std::int64_t count = in_.block_count()) {
-      require((items_left_ -= count) >= 0);
       for (; count > 0 && !in_.failed(); --count) take();
     }
   }
@@ -186,7 +184,6 @@ class DatumReader {
   }
 
   Reader in_;
-  std::int64_t items_left_;
   bool has_cut_nanoseconds_ = false;
 };
 
