@@ -29,6 +29,12 @@ def api(project):
         yield Api(server)
 
 
+def test_an_edit_is_recorded_under_the_name_that_its_request_gives(api):
+    api.ask("PATCH", "flows/events", {"every": "5m"})
+    api.ask("PATCH", "flows/events?by=deploy", {"every": "6m"})
+    assert sorted(each["who"] for each in api.get("operations?subject=events")["operations"]) == ["deploy", "the API"]
+
+
 def test_a_draft_shows_neither_secrets_nor_the_environment(project, api):
     file = project.folder / "freshet.yaml"
     draft = api.ask("GET", EVENTS)

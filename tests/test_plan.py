@@ -94,6 +94,7 @@ def test_operations_say_who_did_what(filled):
             f"{getpass.getuser()}@" in server.log.read_text() and ": rewind copy --to never" in server.log.read_text()
         )
     filled.run("table", "savepoint", "shop.copy", "x://ada:secret@host?token=secret", status=1)
+    filled.run("table", "savepoint", "shop.copy", "x://host?token=sec@ret", status=1)
     sql = (
         "select split_part(who, '@', 1) as who, command, subject, arguments, ok from system.operations order by \"at\""
     )
@@ -103,4 +104,5 @@ def test_operations_say_who_did_what(filled):
         (user, "apply", "", "", True),
         (user, "rewind", "copy", "--to never", False),
         (user, "table savepoint", "shop.copy", "--name x://host", False),
+        (user, "table savepoint", "shop.copy", "--name x://...", False),
     ]

@@ -37,6 +37,12 @@ std::string Request::operator[](const std::string& name) const {
   return found == parameters.end() ? "" : found->second;
 }
 
+std::string Request::caller() const {
+  std::string name = excerpt((*this)[kCallerParameter], 100);
+  std::erase_if(name, [](unsigned char c) { return c < ' '; });
+  return name.empty() ? "the API" : name;
+}
+
 Reply refusal(int status, std::string_view message) {
   return {Json::object({{"ok", false}, {"error", message}}), status};
 }

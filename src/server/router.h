@@ -14,6 +14,9 @@
 
 namespace freshet::server {
 
+// The parameter by which the command line and the console say who they are.
+constexpr const char* kCallerParameter = "by";
+
 struct Request {
   std::string method = "GET";
   std::string path;
@@ -25,6 +28,8 @@ struct Request {
   // Empty if there is none.
   [[nodiscard]] std::string operator[](const std::string& name) const;
   [[nodiscard]] bool flag(const std::string& name) const { return (*this)[name] == "true" || (*this)[name] == "1"; }
+  // The name that it gives for its user. Nothing verifies that, because tokens have no names.
+  [[nodiscard]] std::string caller() const;
 };
 
 struct Reply {

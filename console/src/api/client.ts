@@ -1,4 +1,4 @@
-import createClient from "openapi-fetch";
+import createClient, { createQuerySerializer } from "openapi-fetch";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -13,10 +13,12 @@ export function keepToken(token: string | null) {
 
 export const hasToken = () => localStorage.getItem(TOKEN) !== null;
 
-/** A query parameter, which makes the log of operations name the console as the one who ran a command. */
-export const CALLER = { by: "the console" };
+const serializeQuery = createQuerySerializer();
 
-export const api = createClient<paths>();
+// `by` makes the log of operations name the console as the one who made a change.
+export const api = createClient<paths>({
+  querySerializer: (query) => serializeQuery({ ...query, by: "the console" }),
+});
 api.use({
   onRequest({ request }) {
     const token = localStorage.getItem(TOKEN);

@@ -2,7 +2,7 @@ import { yaml } from "@codemirror/lang-yaml";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useLocation } from "wouter";
-import { answer, api, CALLER, DEFINITION, exactAnswer, ofFlow, type Schemas } from "../api/client";
+import { answer, api, DEFINITION, exactAnswer, ofFlow, type Schemas } from "../api/client";
 import { queries } from "../api/queries";
 import { flowLink } from "../links";
 import { CodeArea, type Mark } from "../ui/CodeArea";
@@ -28,7 +28,7 @@ interface Tried {
 /** Runs the command that the user chose when confirming the plan. */
 async function runAfterwards(flow: string, afterwards: Afterwards) {
   if (afterwards === "nothing") return;
-  const query = { ...CALLER, cascade: true, force: afterwards === "reset by force" };
+  const query = { cascade: true, force: afterwards === "reset by force" };
   const params = { path: { flow }, query };
   await answer(
     afterwards === "switch"

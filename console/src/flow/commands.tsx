@@ -1,6 +1,6 @@
 // The commands that change a flow's rows. Each dialog says what its command will do, and to which other flows.
 import type { ReactNode } from "react";
-import { answer, api, CALLER, type Flow, type Schemas } from "../api/client";
+import { answer, api, ofFlow, type Flow, type Schemas } from "../api/client";
 import { useFlows } from "../api/queries";
 import { count, counted } from "../format";
 import { downstreamOf } from "../home/pipeline";
@@ -13,12 +13,12 @@ interface Props {
 }
 
 const paramsOf = <Query extends object>(flow: Flow, query: Query) => ({
-  params: { path: { flow: flow.name }, query: { ...CALLER, ...query } },
+  params: { path: { flow: flow.name }, query },
 });
 
 /** For a route that declares no parameter but the flow. */
 export const post = (flow: Flow, command: "pause" | "resume" | "sync" | "switch") =>
-  answer(api.POST(`/api/v1/flows/{flow}/${command}`, paramsOf(flow, {}) as { params: { path: { flow: string } } }));
+  answer(api.POST(`/api/v1/flows/{flow}/${command}`, ofFlow(flow.name)));
 
 export const countsText = ({ read, written, quarantined }: Schemas["Outcome"]) =>
   read === 0

@@ -16,6 +16,8 @@ std::string without_secrets(const std::string& value) {
   const std::size_t scheme = value.find("://");
   if (scheme == std::string::npos) return value;
   const std::size_t at = value.rfind('@');
+  // Either the password has a `?`, or the query has an `@`.
+  if (at != std::string::npos && value.find('?', scheme) < at) return value.substr(0, scheme + 3) + "...";
   const std::string rest = value.substr(at == std::string::npos || at < scheme ? scheme + 3 : at + 1);
   return value.substr(0, scheme + 3) + rest.substr(0, rest.find('?'));
 }
@@ -28,12 +30,6 @@ std::string own_user() {
   std::array<char, 4096> texts{};
   getpwuid_r(getuid(), &entry, texts.data(), texts.size(), &found);
   return text("{}@{}", found != nullptr ? found->pw_name : std::to_string(getuid()), host_name());
-}
-
-std::string caller_of(const server::Request& request) {
-  std::string name = excerpt(request[kCallerParameter], 100);
-  std::erase_if(name, [](unsigned char c) { return c < ' '; });
-  return name.empty() ? "the API" : name;
 }
 
 monitor::Operation operation_of(const Command& command, const Arguments& arguments, std::string who) {

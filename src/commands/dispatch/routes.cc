@@ -85,7 +85,7 @@ server::Request request_for(const Command& command, const Arguments& arguments) 
     }
   }
   request.path = join(path, "/");
-  if (route.method != "GET") request.parameters.emplace(kCallerParameter, own_user());
+  if (route.method != "GET") request.parameters.emplace(server::kCallerParameter, own_user());
   return request;
 }
 

@@ -176,7 +176,7 @@ server::Reply answer_writing(const Command& command, const Writes& writes, const
   if (writes.subject == Writes::Subject::flow)
     arguments.set(kFlow, service.find_flow(arguments[kFlow]).value_or(arguments[kFlow]));
   const coordinator::Outcome outcome =
-      execute_and_record(command, writes, arguments, service, caller_of(question.request));
+      execute_and_record(command, writes, arguments, service, question.request.caller());
   service.journal().flush();
   return {to_json(outcome), outcome.error ? 422 : 200};
 }

@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "commands/command.h"
-#include "commands/dispatch/operations.h"
 #include "commands/output/output.h"
 #include "commands/output/plan.h"
 #include "commands/workspace/writing.h"
@@ -66,7 +65,7 @@ Result<server::Reply> apply_project(const Question& question) {
     changes = service.apply(/*dry_run=*/false);
     if (!changes) return server::refusal(422, changes.error().message);
     if (resets) outcome = make_resets(service, *plan);
-    service.record({.who = caller_of(question.request),
+    service.record({.who = question.request.caller(),
                     .command = "apply",
                     .arguments = resets ? "--reset" : "",
                     .error = outcome.error.transform([](const Error& error) { return describe(error); })});

@@ -65,12 +65,12 @@ class Editor {
     return EditedFile::open(definition->project.folder, texts.main);
   }
 
-  Result<Reply> change(const Edit& edit, const std::string& flow = "") {
+  Result<Reply> change(const Request& request, const Edit& edit, const std::string& flow = "") {
     const std::scoped_lock lock(editing_);
     TRY_ASSIGN(const EditedFile file, open(flow));
     TRY_ASSIGN(const std::string edited, edit(file.text()));
     TRY(require_sound(file, edited));
-    TRY(apply(file, edited, flow));
+    TRY(apply(request, file, edited, flow));
     return Json::object({{"ok", true}});
   }
 
@@ -90,7 +90,7 @@ class Editor {
     add_findings(verdict, edit, findings);
     if (!verdict.errors.empty()) return to_json(verdict);
     if (!applies || !body["confirmed"].is_true()) TRY(plan(file, edit, verdict));
-    if (applies && !verdict.needs_confirming) TRY(apply(file, *edited, name));
+    if (applies && !verdict.needs_confirming) TRY(apply(request, file, *edited, name));
     if (applies && verdict.needs_confirming && verdict.errors.empty())
       verdict.errors.push_back({.message = "this rewrites a table, so its plan must be confirmed"});
     return to_json(verdict);
@@ -152,11 +152,11 @@ class Editor {
     return invalid("{}", errors.front()["message"].words());
   }
 
-  Result<void> apply(const EditedFile& file, const std::string& edited, const std::string& flow) {
+  Result<void> apply(const Request& request, const EditedFile& file, const std::string& edited, const std::string& flow) {
     TRY(file.replace(edited));
     const auto applied = service_.apply(/*dry_run=*/false);
     if (!applied) TRY(within(text("{}; and undoing the edit failed", applied.error().message), file.restore()));
-    if (applied) service_.record({.who = "the console", .command = "apply", .subject = flow});
+    if (applied) service_.record({.who = request.caller(), .command = "apply", .subject = flow});
     return applied.transform([](const auto&) {});
   }
 
@@ -171,11 +171,11 @@ void add_flow_editing(Router& router, project::ProjectService& service, const st
     TRY_ASSIGN(const EditedFile file, editor->open(name));
     return flow_text(file.text(), name);
   };
-  const auto remove = [editor](const Request&, const std::string& name) {
-    return editor->change([&](const std::string& source) { return config::without(source, {"flows", name}); }, name);
+  const auto remove = [editor](const Request& request, const std::string& name) {
+    return editor->change(request, [&](const std::string& source) { return config::without(source, {"flows", name}); }, name);
   };
   const auto set = [editor](const Request& request, const std::string& name) {
-    return editor->change(
+    return editor->change(request, 
         [&](const std::string& source) {
           return with_settings(source, {"flows", name}, request, {"every", "shards", "delay_threshold"});
         },
@@ -202,7 +202,7 @@ void add_list_editing(Router& router, const std::shared_ptr<Editor>& editor, con
                       const std::string& list, const std::function<std::size_t()>& count) {
   router.add("POST", path, Role::admin, [editor, list](const Request& request) -> Result<Reply> {
     TRY_ASSIGN(const config::Outline item, object_in(request));
-    return editor->change([&](const std::string& source) { return with_new_entry(source, list, item); });
+    return editor->change(request, [&](const std::string& source) { return with_new_entry(source, list, item); });
   });
   const auto change = [editor, list, count](const Request& request) -> Result<Reply> {
     ListPlace place{.list = list, .count = count()};
@@ -211,7 +211,7 @@ void add_list_editing(Router& router, const std::shared_ptr<Editor>& editor, con
     if (request.method == "PUT") {
       TRY_ASSIGN(item, object_in(request));
     }
-    return editor->change([&](const std::string& source) { return with_entry(source, place, item); });
+    return editor->change(request, [&](const std::string& source) { return with_entry(source, place, item); });
   };
   for (const char* method : {"PUT", "DELETE"}) router.add(method, path + "/:index", Role::admin, change);
 }
@@ -227,12 +227,12 @@ void add_editing_routes(Router& router, project::ProjectService& service) {
                    [&service] { return service.definition()->project.reports.size(); });
   router.add("PUT", "/api/v1/connections/:connection", Role::admin, [editor](const Request& request) -> Result<Reply> {
     TRY_ASSIGN(const config::Outline settings, object_in(request, /*may_have_variables=*/true));
-    return editor->change(
+    return editor->change(request, 
         [&](const std::string& source) { return with_connection(source, request["connection"], settings); });
   });
   const auto set_cluster = [editor, &service](const Request& request) -> Result<Reply> {
     TRY_ASSIGN(const std::string name, cluster_in(request, service.definition()->project));
-    return editor->change([&](const std::string& source) {
+    return editor->change(request, [&](const std::string& source) {
       return with_settings(source, {"clusters", name}, request, {"min_units", "max_units", "scaling", "locked"});
     });
   };
