@@ -91,6 +91,7 @@ def test_an_older_table_keeps_them_off_through_a_reset_and_says_so_once(project)
     with project.table().transaction() as change:
         change.remove_properties("freshet.path-columns")
     project.put("k=1/a.json", [{"id": 1}])
+    assert "path_columns" in project.run("plan", "--sample")
     notice = project.sync()
     project.put("k=2/a.json", [{"id": 2}])
     assert "path_columns" not in project.sync() + project.run("reset", "events", "--yes")

@@ -8,6 +8,7 @@
 #include "commands/workspace/flow_check.h"
 #include "connectors/flow/upstream.h"
 #include "lake/flow_table.h"
+#include "lake/input_defaults.h"
 #include "worker/ingest/pipeline.h"
 
 namespace freshet::commands {
@@ -15,10 +16,12 @@ namespace {
 
 Result<void> shape_sample(const Workspace& workspace, const Flow& flow, bool is_anew, std::vector<Error>& warnings) {
   TRY_ASSIGN(const lake::FlowTable table, lake::load_flow_table(workspace.lake, flow.table));
-  TRY_ASSIGN(const IngestJob job,
+  TRY_ASSIGN(IngestJob job,
              connectors::current_ingest_job(workspace.lake, flow, table.side_folder,
                                             flow.view || is_anew ? LedgerState{} : table.checkpoint.ledger));
   TRY_ASSIGN(const InputSchemas known, is_anew ? InputSchemas{} : lake::load_input_schemas(workspace.lake, table));
+  job.decoding.committed = known.source;
+  lake::settle_path_columns(table, job.source.format);
   TRY_ASSIGN(const auto sample, Sample::open(workspace, flow, job, connectors::kBatchSize));
   const auto raw = sample->next();
   // A source that is empty, or whose first file is bad, is no fault of the definition.
