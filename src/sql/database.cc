@@ -1,6 +1,7 @@
 #include "sql/database.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/text.h"
 
@@ -108,15 +109,15 @@ void for_each_text_row(const QueryResult& result, const std::function<void(TextR
 }
 
 Result<const std::set<std::string>*> aggregate_names(Database& database) {
-  static const Result<std::set<std::string>> kNames =
-      database.rows("SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'")
-          .transform([](const std::vector<TextRow>& rows) {
-            std::set<std::string> names;
-            for (const TextRow& row : rows) names.insert(row[0].value_or(""));
-            return names;
-          });
-  TRY(kNames);
-  return &*kNames;
+  static std::mutex mutex;
+  static std::set<std::string> names;
+  const std::scoped_lock lock(mutex);
+  if (names.empty()) {
+    TRY_ASSIGN(const std::vector<TextRow> rows,
+               database.rows("SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"));
+    for (const TextRow& row : rows) names.insert(row[0].value_or(""));
+  }
+  return &names;
 }
 
 std::string short_message(std::string_view message) {

@@ -47,6 +47,7 @@ Result<void> reset_flow(const Syncer& own, bool force, const std::stop_token& st
   TRY_ASSIGN(Swap swap, redo.prepare_swap(staged, "reset", /*keeps_savepoint=*/true, std::nullopt, read));
   TRY(swap.commit());
   read.done.push_back(with_undo("replaced the table's rows", flow.table, read.savepoint));
+  read.warnings.merge(report.warnings);
   report = std::move(read);
   return {};
 }

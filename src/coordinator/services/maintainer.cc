@@ -21,7 +21,6 @@ constexpr std::chrono::minutes kRestAfterFailure{10};
 constexpr std::chrono::minutes kBusyPeriod{10};
 constexpr std::chrono::minutes kQuietPeriod{60};
 
-using MakeService = std::unique_ptr<TableService> (*)();
 
 struct NamedService {
   const char* name;
@@ -116,16 +115,16 @@ void Maintainer::run_due(const FlowWork& work, MainTable& table, const CatchUpMi
   // A service that fails holds up no other. It rests for a while, so that it does not slow every commit down.
   for (const auto& [name, make, is_optional] : kServices) {
     if ((is_optional && !work.flow.maintenance.automatic) || !make()->is_due(occasion)) continue;
-    if (!failures_.contains(name) || failures_.at(name).retry_at <= now) {
-      failures_.erase(name);
+    if (!failures_.contains(make) || failures_.at(make).retry_at <= now) {
+      failures_.erase(make);
       const auto ran = run_service(make, work, table, budget, catch_up_mirrors, background);
       if (ran || ran.error().fault == Fault::conflict || work.stop.stop_requested()) {
         has_work_left_ |= ran.value_or(true);
         continue;
       }
-      failures_[name] = {text("{} failed: {}", name, ran.error().message), now + kRestAfterFailure};
+      failures_[make] = {text("{} failed: {}", name, ran.error().message), now + kRestAfterFailure};
     }
-    work.report.warnings.insert(failures_.at(name).message);
+    work.report.warnings.insert(failures_.at(make).message);
   }
 }
 

@@ -3,12 +3,15 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "coordinator/services/background_rewrite.h"
 #include "coordinator/services/service.h"
 
 namespace freshet::coordinator {
+
+using MakeService = std::unique_ptr<TableService> (*)();
 
 // Decides when a flow's table services run. They commit between the flow's own commits, so they never conflict with
 // those, and each does a bounded amount of work at a time, so they never hold the flow up for long.
@@ -52,7 +55,7 @@ class Maintainer {
   bool has_work_left_ = false;
   Time next_periodic_run_;
   std::string metadata_at_periodic_run_;     // The location of the table's metadata at the last one.
-  std::map<std::string, Failure> failures_;  // By the service's name.
+  std::map<MakeService, Failure> failures_;
   std::unique_ptr<BackgroundRewrite> background_;
   std::string left_at_;  // The id of the checkpoint at the last sync's end.
 };
