@@ -111,6 +111,7 @@ def test_a_readers_bad_rows_are_quarantined_and_can_be_retried(project):
         ({"b": reader("b", "a", aggregate=COUNT, window="90s")}, "whole minutes"),
         ({"b": reader("b", "a", window="1h")}, "needs an `aggregate`"),
         ({"b": reader("b", "a", {"postgres": "t"})}, "needs a connection of type postgres"),
+        ({"b": reader("b", "a", {"postgres": "s" * 64 + ".t"})}, "each of at most 63 bytes"),
     ],
 )
 def test_check_names_what_does_not_fit(project, flows, words):

@@ -9,7 +9,8 @@ namespace {
 
 Result<PostgresTarget> parse_postgres_table(const std::string& written) {
   const std::vector<std::string> parts = split(written, '.');
-  if (parts.size() > 2 || parts.front().empty() || parts.back().empty() || parts.back().size() > kLongestPostgresName)
+  const auto is_name = [](const std::string& part) { return !part.empty() && part.size() <= kLongestPostgresName; };
+  if (parts.size() > 2 || !is_name(parts.front()) || !is_name(parts.back()))
     return invalid("write PostgreSQL's table as NAME or SCHEMA.NAME, each of at most 63 bytes");
   return PostgresTarget{parts.size() == 2 ? parts.front() : "", parts.back()};
 }
