@@ -122,6 +122,7 @@ def test_states_in_an_object_store_outlive_the_cache(project, s3):
     assert project.json("lookup", "totals", "1")["row"]["total"] == 2
 
 
+@pytest.mark.xdist_group("s3")
 def test_concurrent_requests_open_a_lookup_once(project, s3):
     """The store is slow, so that all requests come while the first is still loading."""
 

@@ -137,7 +137,6 @@ def test_layout_is_what_the_mirrors_will_need(project):
     assert project.table().properties["write.data.path"].endswith("shop/events/other")
 
 
-@pytest.mark.plain_build
 def test_a_wide_table_over_many_partitions_keeps_every_value_and_each_keys_last_row(project):
     def record(number, version):
         values = {f"c{each}": each * version if each % 2 else f"v{version}" for each in range(number % 7, 250, 7)}
@@ -150,6 +149,7 @@ def test_a_wide_table_over_many_partitions_keeps_every_value_and_each_keys_last_
     assert len(project.files()) == 9
 
 
+@pytest.mark.plain_build
 def test_a_backfill_over_5000_partitions_is_bounded_and_makes_one_file_for_each(project):
     project.configure(shards=1, to={"partition_by": ["part"]})
     project.put(
