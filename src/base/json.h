@@ -95,6 +95,4 @@ class JsonView {
   std::shared_ptr<const nlohmann::ordered_json> value_;
 };
 
-inline double in_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
-
 }  // namespace freshet

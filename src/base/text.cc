@@ -100,6 +100,10 @@ std::string_view trim(std::string_view value) {
   return value;
 }
 
+std::string without_trailing_slashes(std::string_view path) {
+  return std::string(path.substr(0, path.find_last_not_of('/') + 1));
+}
+
 std::vector<std::string> split(std::string_view value, char separator) {
   std::vector<std::string> parts;
   for (std::size_t end = 0; end != std::string_view::npos; value.remove_prefix(end + 1)) {
@@ -143,6 +147,12 @@ std::string excerpt(std::string_view bytes, std::size_t limit) {
 
 std::string as_utf8(std::string_view bytes) {
   return is_utf8(bytes) ? std::string(bytes) : excerpt(bytes, bytes.size());
+}
+
+std::string in_hex(std::string_view bytes) {
+  std::string digits;
+  for (const unsigned char byte : bytes) digits += text("{:02x}", byte);
+  return digits;
 }
 
 std::string with_commas(std::int64_t number) {

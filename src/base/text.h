@@ -16,6 +16,7 @@ std::string fold_case(std::string_view name);
 bool same_name(std::string_view a, std::string_view b);
 
 std::string_view trim(std::string_view value);
+std::string without_trailing_slashes(std::string_view path);
 std::vector<std::string> split(std::string_view value, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
@@ -27,6 +28,9 @@ std::string excerpt(std::string_view bytes, std::size_t limit = 60);
 
 // The bytes themselves if they are UTF-8, and otherwise with escapes.
 std::string as_utf8(std::string_view bytes);
+
+// Two lower-case digits for each byte.
+std::string in_hex(std::string_view bytes);
 
 // "1,200".
 std::string with_commas(std::int64_t number);

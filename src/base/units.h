@@ -27,6 +27,7 @@ Result<Duration> parse_duration(std::string_view written);
 std::string format_size(Bytes size);
 std::string format_duration(Duration duration);
 
+inline double in_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 inline std::int64_t to_micros(Time time) { return std::chrono::microseconds(time.time_since_epoch()).count(); }
 
 }  // namespace freshet

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include "base/invariant.h"
+#include "base/text.h"
 #include "catalog/catalogs.h"
 #include "catalog/rest_client.h"
 #include "table/evolution.h"
@@ -87,7 +88,7 @@ Result<TableMetadata> table_in(json& answer) {
   const json& location = answer["metadata-location"];
   if (!location.is_string()) return invalid("the catalog's answer lacks the metadata's location");
   TRY_ASSIGN(TableMetadata table, iceberg::parse_metadata(answer["metadata"].dump(), location.get<std::string>()));
-  table.location.erase(table.location.find_last_not_of('/') + 1);
+  table.location = without_trailing_slashes(table.location);
   return table;
 }
 

@@ -17,12 +17,6 @@ constexpr long kUnsupported = 406;
 constexpr long kConflict = 409;
 constexpr long kTokenExpired = 419;
 
-// Empty unless there is text at that JSON pointer.
-std::string text_at(const json& holder, const char* pointer) {
-  const json::json_pointer path(pointer);
-  return holder.contains(path) && holder.at(path).is_string() ? holder.at(path).get<std::string>() : "";
-}
-
 Result<RestClient::Answer> answer_to(const net::HttpRequest& request) {
   TRY_ASSIGN(const net::HttpResponse response,
              within("the catalog", request.method == "GET" ? net::http_get(request) : net::http_send(request)));
@@ -37,6 +31,11 @@ std::string namespace_path(std::string space) {
 }
 
 }  // namespace
+
+std::string text_at(const json& holder, const char* pointer) {
+  const json::json_pointer path(pointer);
+  return holder.contains(path) && holder.at(path).is_string() ? holder.at(path).get<std::string>() : "";
+}
 
 std::unexpected<Error> RestClient::Answer::failure() const {
   const Fault fault = status == kConflict                      ? Fault::conflict
@@ -125,8 +124,7 @@ Result<std::string> RestClient::base_url() {
   const std::string query = connection_.warehouse.empty() ? "" : "?warehouse=" + net::url_escape(connection_.warehouse);
   TRY_ASSIGN(const Answer config, exchange("GET", text("{}/v1/config{}", connection_.url, query), {}));
   if (!config.ok() || config.body.empty()) return config.failure();
-  std::string url = text_at(config.body, "/overrides/uri");
-  url.erase(url.find_last_not_of('/') + 1);
+  std::string url = without_trailing_slashes(text_at(config.body, "/overrides/uri"));
   if (url.empty()) url = connection_.url;
   if (connection_.url.starts_with("https://") && !url.starts_with("https://")) {
     return invalid(
@@ -182,8 +180,7 @@ Result<std::string> RestClient::open_namespace(const std::string& space) {
                send("POST", "namespaces", {{"namespace", json::array({space})}, {"properties", json::object()}}));
   }
   if (!found.ok() && found.status != kConflict) return found.failure();
-  const std::string location = text_at(found.body, "/properties/location");
-  return location.substr(0, location.find_last_not_of('/') + 1);
+  return without_trailing_slashes(text_at(found.body, "/properties/location"));
 }
 
 Result<json> RestClient::stage(const TableName& name, const std::string& location) {
@@ -199,7 +196,7 @@ Result<json> RestClient::stage(const TableName& name, const std::string& locatio
 
 Result<void> RestClient::forget(const TableName& name, bool purge) {
   TRY_ASSIGN(const Answer answer, send("DELETE", text("{}?purgeRequested={}", path_of(name), purge)));
-  return answer.ok() || answer.status == 404 ? Result<void>() : answer.failure();
+  return answer.ok() || answer.status == kStatusNotFound ? Result<void>() : answer.failure();
 }
 
 Result<void> RestClient::register_table(const TableName& name, const std::string& metadata_location, bool overwrite) {

@@ -17,12 +17,7 @@ namespace {
 using nlohmann::json;
 
 // Empty if there is no such table.
-std::string location_in(const json& answer) {
-  const json::json_pointer pointer("/metadata/location");
-  if (!answer.contains(pointer) || !answer.at(pointer).is_string()) return "";
-  const auto location = answer.at(pointer).get<std::string>();
-  return location.substr(0, location.find_last_not_of('/') + 1);
-}
+std::string location_in(const json& answer) { return without_trailing_slashes(text_at(answer, "/metadata/location")); }
 
 bool folder_holds(const std::string& folder, const std::string& path) {
   return !folder.empty() && table::path_within(folder, path + "/").has_value();

@@ -175,9 +175,7 @@ Result<std::unique_ptr<MysqlSession>> MysqlSession::open(const std::string& url,
 std::string mysql_name(std::string_view name) { return text("`{}`", join(split(name, '`'), "``")); }
 
 std::string mysql_string(std::string_view bytes, std::string_view character_set) {
-  std::string literal = text("_{} x'", character_set);
-  for (const unsigned char byte : bytes) literal += text("{:02x}", byte);
-  return literal + "'";
+  return text("_{} x'{}'", character_set, in_hex(bytes));
 }
 
 }  // namespace freshet::net

@@ -17,12 +17,6 @@ const unsigned char* unsigned_bytes(std::string_view bytes) {
 }
 unsigned char* room_in(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
 
-std::string in_hex(std::string_view bytes) {
-  std::string digits;
-  for (const unsigned char byte : bytes) digits += text("{:02x}", byte);
-  return digits;
-}
-
 std::string sha256_in_hex(std::string_view content) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(unsigned_bytes(content), content.size(), room_in(digest));

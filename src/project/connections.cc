@@ -97,9 +97,7 @@ Result<bool> try_connection(const NamedConnection& named, const Project& project
   if (named.is_lake_default && !project.lake.catalog_places_tables)
     return catalog::vends_credentials(project.lake) ? false : try_store(lake.store, lake.path);
   if (std::holds_alternative<NoConnection>(connection)) return false;
-  if (std::holds_alternative<AwsConnection>(connection) || std::holds_alternative<GcsConnection>(connection) ||
-      std::holds_alternative<AzureConnection>(connection))
-    return try_cloud(connection, project, lake);
+  if (is_cloud(connection)) return try_cloud(connection, project, lake);
   if (is_catalog(connection) && !std::holds_alternative<PostgresConnection>(connection))
     TRY(lake.directories.at(named.name)->find({"freshet", "check"}));
   return connectors::check_connection(connection, /*reach=*/true).transform([] { return true; });

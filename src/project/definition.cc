@@ -1,22 +1,10 @@
 #include "project/definition.h"
 
-#include <algorithm>
+#include <tuple>
 
 #include "catalog/catalogs.h"
 
 namespace freshet::project {
-namespace {
-
-bool same_clusters(const Project& before, const Project& after) {
-  const auto settings = [](const auto& entry) {
-    const Cluster& each = entry.second;
-    return std::tuple(entry.first, each.min_units, each.max_units, each.unit_memory, each.scaling, each.locked,
-                      each.hung_after, each.ray);
-  };
-  return std::ranges::equal(before.clusters, after.clusters, {}, settings, settings);
-}
-
-}  // namespace
 
 Definition::Definition(config::ProjectFile loaded, const lake::Lake& wired)
     : file(std::move(loaded)),
@@ -60,7 +48,7 @@ Result<Differences> changes_between(const Project& before, const Project& after)
   }
   for (const auto& [section, differs] :
        {std::pair("connections", before.connections != after.connections),
-        std::pair("clusters", !same_clusters(before, after)), std::pair("notify", before.notify != after.notify),
+        std::pair("clusters", before.clusters != after.clusters), std::pair("notify", before.notify != after.notify),
         std::pair("reports", before.reports != after.reports)}) {
     if (differs) changes.settings.emplace_back(section);
   }

@@ -13,7 +13,7 @@ Reader<std::string> url_reader() {
     if (!url.starts_with("http://") && !url.starts_with("https://"))
       return invalid("the URL must start with https:// or http://");
     if (url.contains('@')) return invalid("the URL must not hold a user or a password; they have keys of their own");
-    return url.substr(0, url.find_last_not_of('/') + 1);
+    return without_trailing_slashes(url);
   });
 }
 

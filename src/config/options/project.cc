@@ -16,11 +16,6 @@ Reader<Connection> catalog_reader(const Context& context) {
           }};
 }
 
-bool is_cloud(const Connection& connection) {
-  return std::holds_alternative<AwsConnection>(connection) || std::holds_alternative<GcsConnection>(connection) ||
-         std::holds_alternative<AzureConnection>(connection);
-}
-
 // For tables that the catalog places, in a cloud that is not known beforehand.
 Result<Connection> connection_without_path(const Context& context, const LakeDefinition& lake) {
   if (is_cloud(lake.connection)) return lake.connection;

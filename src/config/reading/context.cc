@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/handle.h"
+#include "base/text.h"
 #include "model/definition/location.h"
 
 namespace freshet::config {
@@ -29,7 +30,7 @@ Result<std::string> Context::resolve_location(const std::string& path) const {
   }
   if (location.bucket.empty()) return invalid("the path needs a bucket, as in s3://bucket/folder");
   if (location.bucket.contains(':')) return invalid("keys and endpoints go in a connection, not in the path");
-  return path.substr(0, path.find_last_not_of('/') + 1);
+  return without_trailing_slashes(path);
 }
 
 Result<std::string> Context::read_file(const std::string& path) const {

@@ -20,6 +20,7 @@ struct Cluster {
   bool locked = false;
   std::string ray;  // The address of Ray's head; empty for processes on this machine.
   Duration hung_after{};
+  bool operator==(const Cluster&) const = default;
 };
 
 // A cluster at one moment.

@@ -131,6 +131,11 @@ inline std::string_view type_of(const Connection& connection) {
                     connection);
 }
 
+inline bool is_cloud(const Connection& connection) {
+  return std::holds_alternative<AwsConnection>(connection) || std::holds_alternative<GcsConnection>(connection) ||
+         std::holds_alternative<AzureConnection>(connection);
+}
+
 inline bool is_catalog(const Connection& connection) {
   return std::holds_alternative<RestConnection>(connection) || std::holds_alternative<GlueConnection>(connection) ||
          std::holds_alternative<HiveConnection>(connection) || std::holds_alternative<PostgresConnection>(connection);
