@@ -20,7 +20,8 @@ namespace {
 
 constexpr long kAwsAttempts = 4;
 
-// At exit, the SDK's own would wait for good on the credential providers that use it, such as that of a web identity.
+// A bootstrap that is never destroyed. At exit, the SDK's own would wait forever for the credential providers that use
+// it, such as that of a web identity.
 std::shared_ptr<Aws::Crt::Io::ClientBootstrap> lasting_bootstrap() {
   constexpr std::size_t kMostHosts = 8;
   constexpr std::size_t kCachedSeconds = 30;
@@ -52,7 +53,7 @@ std::string endpoint_of(const AwsConnection& connection, std::string_view servic
 std::string sts_url(const AwsConnection& connection, const std::string& region) {
   std::string url = Aws::Environment::GetEnv("AWS_ENDPOINT_URL_STS");
   if (url.empty()) url = endpoint_of(connection, "STS");
-  return url.empty() ? text("https://sts.{}.amazonaws.com{}/", region, region.starts_with("cn-") ? ".cn" : "") : url;
+  return url.empty() ? aws_url("sts", region) + "/" : url;
 }
 
 // The SDK's own provider for this does not say why it failed.
@@ -182,6 +183,10 @@ AwsSettings aws_settings(const AwsConnection& connection, std::string_view servi
         connection.access_key, connection.secret_key, connection.session_token);
   }
   return settings;
+}
+
+std::string aws_url(std::string_view service, const std::string& region) {
+  return text("https://{}.{}.amazonaws.com{}", service, region, region.starts_with("cn-") ? ".cn" : "");
 }
 
 std::unique_ptr<AwsSigner> make_aws_signer(const AwsConnection& connection, const std::string& service) {

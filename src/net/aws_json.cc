@@ -38,12 +38,10 @@ class Request final : public Aws::AmazonSerializableWebServiceRequest {
 };
 
 std::string service_url(const Aws::Client::ClientConfiguration& client, const AwsService& service) {
-  if (!client.endpointOverride.empty()) return client.endpointOverride;
-  return text("https://{}.{}.amazonaws.com{}", service.name, client.region,
-              client.region.starts_with("cn-") ? ".cn" : "");
+  return client.endpointOverride.empty() ? aws_url(service.name, client.region) : client.endpointOverride;
 }
 
-// IAM names a right after its call, but for these.
+// IAM names a right SERVICE:ACTION, with two exceptions that matter here.
 std::string right_for(const AwsService& service, std::string_view action) {
   return text("{}:{}", service.name == std::string_view(kCloudWatch.name) ? "cloudwatch" : service.name,
               action == "DeleteMessageBatch" ? "DeleteMessage" : action);

@@ -39,7 +39,7 @@ Result<HttpRequest> google_token_request(const std::string& key, Time now) {
   const auto url = fields.at("token_uri").get<std::string>();
   const std::int64_t seconds = std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count();
   const nlohmann::json claims{{"iss", fields.at("client_email")},
-                              {"scope", "https://www.googleapis.com/auth/cloud-platform"},
+                              {"scope", kGoogleScope},
                               {"aud", url},
                               {"iat", seconds},
                               {"exp", seconds + kLongestLifeSeconds}};

@@ -1,15 +1,14 @@
 #include "net/smtp.h"
 
 #include <curl/curl.h>
-#include <openssl/evp.h>
 #include <algorithm>
-#include <array>
-#include <ctime>
+#include <chrono>
 #include <string_view>
 
 #include "base/handle.h"
 #include "base/ids.h"
 #include "base/text.h"
+#include "net/signing.h"
 
 namespace freshet::net {
 namespace {
@@ -22,27 +21,21 @@ List list_of(const std::vector<std::string>& lines) {
   return list;
 }
 
-// Other than plain ASCII goes in RFC 2047's encoded words, which hold whole characters and at most 75 bytes.
+// Text that is not plain ASCII goes in RFC 2047's encoded words, which hold whole characters and at most 75 bytes.
 std::string header_text(const std::string& words) {
   std::string line = excerpt(words, 200);
   if (std::ranges::all_of(line, [](char c) { return c >= ' ' && c <= '~'; }) && !line.contains("=?")) return line;
   std::vector<std::string> encoded;
   for (std::string_view rest = line; !rest.empty();) {
     const std::string_view part = first_characters(rest, 10);
-    std::array<unsigned char, 64> digits{};
-    EVP_EncodeBlock(digits.data(), reinterpret_cast<const unsigned char*>(part.data()), static_cast<int>(part.size()));
-    encoded.push_back(text("=?utf-8?B?{}?=", reinterpret_cast<const char*>(digits.data())));
+    encoded.push_back(text("=?utf-8?B?{}?=", base64(part)));
     rest.remove_prefix(part.size());
   }
   return join(encoded, "\r\n ");
 }
 
 std::string date_text(Time time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
-  std::tm parts{};
-  std::array<char, 64> date{};
-  return {date.data(),
-          std::strftime(date.data(), date.size(), "%a, %d %b %Y %H:%M:%S +0000", gmtime_r(&seconds, &parts))};
+  return text("{:%a, %d %b %Y %T} +0000", std::chrono::floor<std::chrono::seconds>(time));
 }
 
 }  // namespace
