@@ -2,7 +2,6 @@
 #include <array>
 #include <functional>
 
-#include "base/damage.h"
 #include "base/ids.h"
 #include "base/text.h"
 #include "storage/azure_service.h"
@@ -129,12 +128,12 @@ class AzureStore final : public Store {
 
   Result<std::unique_ptr<ObjectReader>> open(const std::string& path) override {
     TRY_ASSIGN(net::HttpResponse head, head_of(path));
-    if (head.status == kNoSuchBlob) return missing(text("cannot read {}: it is not there", path));
+    if (head.status == kNoSuchBlob) return no_such_object(path);
     const auto fetch = [this, path, etag = head.headers["etag"]](Bytes offset, Bytes size) -> Result<std::string> {
       TRY_ASSIGN(net::HttpResponse answer, service_->send(path, {.headers = {range(offset, size), {"if-match", etag}},
                                                                  .also_taken = {412},
                                                                  .expected = size}));
-      if (answer.status == 412) return fail(Fault::transient, "cannot read {}: it was written again meanwhile", path);
+      if (answer.status == 412) return rewritten_meanwhile(path);
       return std::move(answer.body);
     };
     return make_remote_reader(described_by(path, head), fetch);
@@ -145,7 +144,7 @@ class AzureStore final : public Store {
     TRY_ASSIGN(net::HttpResponse answer,
                service_->send(
                    path, {.headers = {range(0, kWholeRead)}, .also_taken = {kNoSuchBlob, kEmpty}, .expected = kMiB}));
-    if (answer.status == kNoSuchBlob) return missing(text("cannot read {}: it is not there", path));
+    if (answer.status == kNoSuchBlob) return no_such_object(path);
     if (answer.status == kEmpty) return "";
     return std::ssize(answer.body) < kWholeRead ? std::move(answer.body) : Store::get(path);
   }
@@ -174,9 +173,7 @@ class AzureStore final : public Store {
  private:
   using Query = std::map<std::string, std::string>;
 
-  static Query::value_type range(Bytes offset, Bytes size) {
-    return {"x-ms-range", text("bytes={}-{}", offset, offset + size - 1)};
-  }
+  static Query::value_type range(Bytes offset, Bytes size) { return {"x-ms-range", byte_range(offset, size)}; }
 
   static ObjectInfo described_by(const std::string& path, net::HttpResponse& head) {
     ObjectInfo info = blob_info(path, head.headers["content-length"], head.headers["last-modified"]);

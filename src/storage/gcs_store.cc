@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/calendar.h"
-#include "base/damage.h"
 #include "base/text.h"
 #include "net/google_credentials.h"
 #include "storage/http_store.h"
@@ -17,7 +16,7 @@ using nlohmann::json;
 // and Range is ignored. Sizes and offsets here are all of the stored bytes.
 constexpr const char* kStoredBytes = "Accept-Encoding: gzip";
 
-std::string range_header(Bytes offset, Bytes size) { return text("Range: bytes={}-{}", offset, offset + size - 1); }
+std::string range_header(Bytes offset, Bytes size) { return "Range: " + byte_range(offset, size); }
 
 std::string gcs_field(const json& object, const char* name) {
   return object.contains(name) && object.at(name).is_string() ? object.at(name).get<std::string>() : "";
@@ -188,7 +187,7 @@ class GcsStore final : public Store {
 
   Result<std::unique_ptr<ObjectReader>> open(const std::string& path) override {
     TRY_ASSIGN(const json object, describe(path));
-    if (object.is_null()) return missing(text("cannot read {}: it is not there", path));
+    if (object.is_null()) return no_such_object(path);
     const ObjectInfo info = gcs_info(Location::parse(path).root, object);
     const std::string url =
         text("{}?alt=media&generation={}", service_.object_url(path), gcs_field(object, "generation"));
@@ -196,8 +195,7 @@ class GcsStore final : public Store {
       TRY_ASSIGN(net::HttpResponse answer,
                  service_.send(RequestKind::get, info.path,
                                {.url = url, .headers = {kStoredBytes, range_header(offset, size)}}, 404, size));
-      if (answer.status == 404)
-        return fail(Fault::transient, "cannot read {}: it was written again meanwhile", info.path);
+      if (answer.status == 404) return rewritten_meanwhile(info.path);
       if (answer.status == 206) return std::move(answer.body);
       if (std::ssize(answer.body) == info.size) return answer.body.substr(offset, size);
       return fail(Fault::transient,
@@ -211,7 +209,7 @@ class GcsStore final : public Store {
         RequestKind::get, path,
         {.url = service_.object_url(path) + "?alt=media", .headers = {kStoredBytes, range_header(0, kWholeRead)}}, 404,
         kMiB);
-    if (answer && answer->status == 404) return missing(text("cannot read {}: it is not there", path));
+    if (answer && answer->status == 404) return no_such_object(path);
     // An empty object has no such range.
     return answer && std::ssize(answer->body) < kWholeRead ? std::move(answer->body) : Store::get(path);
   }

@@ -53,10 +53,9 @@ Result<std::string> HoldingStore::get(const std::string& path) {
   return inner().get(path);
 }
 
+// Store::put writes through create(), which holds the file. The wrapper's put would send it at once.
 Result<void> HoldingStore::put(const std::string& path, std::string_view bytes) {
-  TRY_ASSIGN(const auto writer, create(path));
-  TRY(writer->write(bytes));
-  return writer->finish();
+  return Store::put(path, bytes);  // NOLINT(bugprone-parent-virtual-call)
 }
 
 Result<std::unique_ptr<ObjectWriter>> HoldingStore::create(const std::string& path) {

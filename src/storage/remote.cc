@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <list>
-#include <map>
-#include <mutex>
 
-#include "model/definition/location.h"
-#include "net/aws_signing.h"
-#include "storage/routing_store.h"
+
+#include "base/damage.h"
 
 namespace freshet::storage {
 namespace {
@@ -34,9 +31,9 @@ class RemoteReader final : public ObjectReader {
   }
 
  private:
-  static constexpr Bytes kLeast = 256 * kKiB;
-  static constexpr Bytes kMost = 8 * kMiB;
-  static constexpr Bytes kKept = 48 * kMiB;
+  static constexpr Bytes kSmallestFetch = 256 * kKiB;
+  static constexpr Bytes kLargestFetch = 8 * kMiB;
+  static constexpr Bytes kMostBytesKept = 48 * kMiB;
 
   struct Stretch {
     Bytes begin;
@@ -51,15 +48,14 @@ class RemoteReader final : public ObjectReader {
       stretches_.splice(stretches_.begin(), stretches_, held);
       return {};
     }
-    // Reading straight on earns longer requests; the columns of a Parquet file, read in turn, do not.
+    // Requests grow while the object is read straight through. Jumps, as between a Parquet file's columns, stay small.
     if (stretches_.front().end() == at) wanted = std::max(wanted, 4 * std::ssize(stretches_.front().bytes));
-    const Bytes size = std::min(std::clamp(wanted, kLeast, kMost), object_.size - at);
+    const Bytes size = std::min(std::clamp(wanted, kSmallestFetch, kLargestFetch), object_.size - at);
     TRY_ASSIGN(std::string bytes, fetch_(at, size));
-    if (std::ssize(bytes) != size)
-      return fail(Fault::transient, "cannot read {}: the answer stopped short", object_.path);
+    if (std::ssize(bytes) != size) return stopped_short(object_.path);
     stretches_.push_front({at, std::move(bytes)});
     Bytes kept = 0;
-    stretches_.remove_if([&](const Stretch& each) { return (kept += std::ssize(each.bytes)) > kKept; });
+    stretches_.remove_if([&](const Stretch& each) { return (kept += std::ssize(each.bytes)) > kMostBytesKept; });
     return {};
   }
 
@@ -68,49 +64,20 @@ class RemoteReader final : public ObjectReader {
   std::list<Stretch> stretches_;  // The last used first.
 };
 
-// Opens each cloud's store on first use.
-class Router final : public RoutingStore {
- public:
-  explicit Router(Connection connection) : connection_(std::move(connection)) {}
-
- private:
-  Result<Store*> store_of(const std::string& path) override {
-    const Location location = Location::parse(path);
-    if (location.cloud == Cloud::none) return &local_store();
-    const auto* aws = std::get_if<AwsConnection>(&connection_);
-    if (aws != nullptr && location.cloud == Cloud::aws) TRY(net::check_role(*aws));
-    const std::scoped_lock lock(mutex_);
-    std::unique_ptr<Store>& store = stores_[{location.cloud, location.account}];
-    if (!store) {
-      TRY_ASSIGN(store, within(location.root, connect(location)));
-    }
-    return store.get();
-  }
-
-  [[nodiscard]] Result<std::unique_ptr<Store>> connect(const Location& location) const {
-    switch (location.cloud) {
-      case Cloud::aws: return make_s3_store(as_kind<AwsConnection>(connection_));
-      case Cloud::gcs: return make_gcs_store(as_kind<GcsConnection>(connection_));
-      case Cloud::azure: return make_azure_store(as_kind<AzureConnection>(connection_), location);
-      case Cloud::none:
-      case Cloud::unknown: break;
-    }
-    return invalid("this is not a store that Freshet knows");
-  }
-
-  Connection connection_;
-  std::mutex mutex_;
-  std::map<std::pair<Cloud, std::string>, std::unique_ptr<Store>> stores_;
-};
-
 }  // namespace
 
-Store& store_for(const Connection& connection) {
-  static std::mutex mutex;
-  // Never destroyed: at exit the SDKs' own statics may have gone first.
-  static auto& routers = *new std::map<Connection, Router>;
-  const std::scoped_lock lock(mutex);
-  return routers.try_emplace(connection, connection).first->second;
+std::string byte_range(Bytes offset, Bytes size) { return text("bytes={}-{}", offset, offset + size - 1); }
+
+std::unexpected<Error> no_such_object(std::string_view path) {
+  return missing(text("cannot read {}: it is not there", path));
+}
+
+std::unexpected<Error> rewritten_meanwhile(std::string_view path) {
+  return fail(Fault::transient, "cannot read {}: it was written again meanwhile", path);
+}
+
+std::unexpected<Error> stopped_short(std::string_view path) {
+  return fail(Fault::transient, "cannot read {}: the answer stopped short", path);
 }
 
 std::unique_ptr<ObjectReader> make_remote_reader(const ObjectInfo& object, Fetch fetch, std::string start) {

@@ -27,6 +27,14 @@ Result<std::unique_ptr<Store>> make_gcs_store(const GcsConnection& connection, c
 Result<std::unique_ptr<Store>> make_azure_store(const AzureConnection& connection, const Location& location,
                                                 Lease<std::string> first, Renew<std::string> renew);
 
+// The value of a Range header.
+std::string byte_range(Bytes offset, Bytes size);
+
+// The failures of a read that every cloud has. The first is_missing().
+std::unexpected<Error> no_such_object(std::string_view path);
+std::unexpected<Error> rewritten_meanwhile(std::string_view path);
+std::unexpected<Error> stopped_short(std::string_view path);
+
 // Opening an object on S3 fetches this much of it.
 constexpr Bytes kFirstRead = 256 * kKiB;
 

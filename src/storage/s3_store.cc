@@ -131,7 +131,7 @@ Request with_body(const std::string& path, std::string_view body) {
   return request;
 }
 
-// The ETag, since times come to the second in some answers and to the millisecond in others.
+// A stamp is a hash of the ETag, because times come to the second in some answers and to the millisecond in others.
 std::int64_t stamp_of(std::string etag) {
   std::erase(etag, '"');
   return static_cast<std::int64_t>(XXH64(etag.data(), etag.size(), 0));
@@ -143,8 +143,7 @@ ObjectInfo info_of(std::string path, Bytes size, const auto& object) {
 
 Result<std::string> body_of(const std::string& path, const s3::GetObjectResult& result) {
   std::string body(result.GetContentLength(), '\0');
-  if (!result.GetBody().read(body.data(), std::ssize(body)))
-    return fail(Fault::transient, "cannot read {}: the answer stopped short", path);
+  if (!result.GetBody().read(body.data(), std::ssize(body))) return stopped_short(path);
   return body;
 }
 
@@ -432,7 +431,7 @@ class S3Store final : public Store {
   };
 
   static s3::GetObjectRequest ranged(const std::string& path, Bytes offset, Bytes size) {
-    return request_for<s3::GetObjectRequest>(path).WithRange(text("bytes={}-{}", offset, offset + size - 1));
+    return request_for<s3::GetObjectRequest>(path).WithRange(byte_range(offset, size));
   }
 
   Result<Stretch> fetch(const std::string& path, const s3::GetObjectRequest& request, Bytes expected) {
@@ -453,7 +452,7 @@ class S3Store final : public Store {
     if (fetched || !is_denied(fetched.error())) return fetched;
     // S3 says that a key is missing only to those who may list the whole bucket.
     const auto first = list_first(path);
-    if (first && (!*first || (*first)->path != path)) return missing(text("cannot read {}: it is not there", path));
+    if (first && (!*first || (*first)->path != path)) return no_such_object(path);
     return fetched;
   }
 
