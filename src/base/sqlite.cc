@@ -13,20 +13,14 @@ namespace {
 
 std::unexpected<Error> failure(sqlite3* database) { return fail(Fault::transient, "{}", sqlite3_errmsg(database)); }
 
-void bind(sqlite3_stmt* statement, int index, const Sqlite::Parameter& parameter) {
-  if (const auto* number = std::get_if<std::int64_t>(&parameter)) sqlite3_bind_int64(statement, index, *number);
-  if (const auto* words = std::get_if<std::string>(&parameter)) {
-    sqlite3_bind_text64(statement, index, words->data(), words->size(), SQLITE_STATIC, SQLITE_UTF8);
-  }
-}
-
-Result<Sqlite::Rows> run(sqlite3* database, const std::string& sql, const std::vector<Sqlite::Parameter>& parameters) {
+Result<Sqlite::Rows> run(sqlite3* database, const std::string& sql, const std::vector<std::string>& parameters) {
   Handle<sqlite3_stmt, sqlite3_finalize> statement;
   if (sqlite3_prepare_v2(database, sql.c_str(), -1, std::out_ptr(statement), nullptr) != SQLITE_OK) {
     return failure(database);
   }
   int index = 0;
-  for (const Sqlite::Parameter& parameter : parameters) bind(statement.get(), ++index, parameter);
+  for (const std::string& parameter : parameters)
+    sqlite3_bind_text64(statement.get(), ++index, parameter.data(), parameter.size(), SQLITE_STATIC, SQLITE_UTF8);
 
   Sqlite::Rows result;
   int step = sqlite3_step(statement.get());
@@ -64,13 +58,13 @@ struct Sqlite::Idle : IdleConnections<Connection> {};
 Sqlite::Sqlite(std::string path, std::string setup, int version)
     : path_(std::move(path)), setup_(std::move(setup)), version_(version), idle_(std::make_shared<Idle>()) {}
 
-Result<Sqlite::Rows> Sqlite::read(const std::string& sql, const std::vector<Parameter>& parameters) const {
+Result<Sqlite::Rows> Sqlite::read(const std::string& sql, const std::vector<std::string>& parameters) const {
   std::error_code error;
   if (!std::filesystem::exists(path_, error) && !error) return Rows{};
   return write(sql, parameters);
 }
 
-Result<Sqlite::Rows> Sqlite::write(const std::string& sql, const std::vector<Parameter>& parameters) const {
+Result<Sqlite::Rows> Sqlite::write(const std::string& sql, const std::vector<std::string>& parameters) const {
   return use([&](sqlite3* database) { return run(database, sql, parameters); });
 }
 

@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "base/result.h"
@@ -18,7 +17,6 @@ namespace freshet {
 // removed or replaced. Copies share the connections. Safe to share between threads.
 class Sqlite {
  public:
-  using Parameter = std::variant<std::nullptr_t, std::int64_t, std::string>;
   using Row = std::vector<std::optional<std::string>>;
   struct Rows {
     std::vector<Row> rows;
@@ -29,8 +27,8 @@ class Sqlite {
   Sqlite(std::string path, std::string setup, int version);
 
   // No rows when the file does not exist; it is not created.
-  [[nodiscard]] Result<Rows> read(const std::string& sql, const std::vector<Parameter>& parameters = {}) const;
-  [[nodiscard]] Result<Rows> write(const std::string& sql, const std::vector<Parameter>& parameters = {}) const;
+  [[nodiscard]] Result<Rows> read(const std::string& sql, const std::vector<std::string>& parameters = {}) const;
+  [[nodiscard]] Result<Rows> write(const std::string& sql, const std::vector<std::string>& parameters = {}) const;
 
   // Several statements, each ended by a semicolon: all or none.
   [[nodiscard]] Result<void> write_all(const std::string& script) const;

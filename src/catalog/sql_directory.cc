@@ -79,8 +79,7 @@ class SqlDirectory final : public table::Directory {
 std::unique_ptr<table::Directory> make_embedded_directory(const std::string& path) {
   return std::make_unique<SqlDirectory>(
       "freshet", [database = Sqlite(path, kTables, kEmbeddedVersion)](Access access, const std::string& sql,
-                                                                      const std::vector<std::string>& texts) {
-        const std::vector<Sqlite::Parameter> parameters(texts.begin(), texts.end());
+                                                                      const std::vector<std::string>& parameters) {
         return access == Access::read ? database.read(sql, parameters) : database.write(sql, parameters);
       });
 }
