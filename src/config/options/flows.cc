@@ -22,6 +22,7 @@ Reader<std::optional<int>> shards_reader() {
                                   });
 }
 
+// All keys and values as one text, to make a digest of.
 std::string spell(const Node& node) {
   std::string spelled = text("{:?}:{:?}(", node.key.text, node.text);
   for (const Node& item : node.items) spelled += spell(item);
@@ -89,6 +90,7 @@ Reader<Alert> alert_reader() {
       });
 }
 
+// See Flow::definition.
 std::string definition_of(const Node& node, const Flow& flow, const Context& context) {
   std::string all = digest_of(node);
   for (const std::string& name : connections_of(flow, context.connections))
@@ -96,13 +98,13 @@ std::string definition_of(const Node& node, const Flow& flow, const Context& con
   return text("{:016x}", std::hash<std::string>()(all));
 }
 
-void declare(Flow& flow, codec::DeclaredSchema declared) {
+void set_schema(Flow& flow, codec::DeclaredSchema declared) {
   flow.decoding.declared = std::move(declared.columns);
   flow.decoding.constraints = std::move(declared.constraints);
   if (declared.forbids_extra_fields) flow.decoding.extra_fields = ExtraFields::invalid;
 }
 
-void hint(Flow& flow, const Schema& columns) {
+void set_hints(Flow& flow, const Schema& columns) {
   for (const Field& column : columns) flow.decoding.hints[column.name] = column;
 }
 
@@ -134,11 +136,11 @@ Result<void> settle(const Node& node, const Context& context, Target target, Flo
   TRY(settle_pipeline(node, flow));
   TRY(settle_changes(node, flow));
   TRY(settle_misfits(node, flow));
-  if (std::optional<Schema>& declared = flow.decoding.declared; declared &&
-                                                                flow.source.format.changes == Format::Changes::dms &&
-                                                                find_field(*declared, kDmsOperationField) == nullptr)
+  std::optional<Schema>& declared = flow.decoding.declared;
+  const bool is_from_dms = flow.source.format.changes == Format::Changes::dms;
+  if (declared && is_from_dms && find_field(*declared, kDmsOperationField) == nullptr)
     declared->push_back({.name = kDmsOperationField, .typing = Typing::declared});
-  // Its inputs have limits of their own.
+  // A flow that reads other flows needs no low limit on columns, because each input has its own.
   if (flow.source.format.container == Format::Container::table && node.find("max_columns") == nullptr)
     flow.decoding.max_columns = kMostColumns;
   return {};
@@ -152,7 +154,7 @@ void set_quarantine(Flow& flow, const Quarantine& quarantine) {
 template <auto Member>
 constexpr auto kInDecoding = [](Flow& flow, auto value) { flow.decoding.*Member = value; };
 
-// Tables store it, so it must be the same in every build.
+// See Flow::steps. Tables store this digest, so it must be the same in every build.
 std::string steps_of(const Node& node) {
   std::string all;
   for (const char* option :
@@ -191,14 +193,13 @@ Reader<Flow> flow_reader(const Context& context) {
       key<T>("delay_threshold", threshold_reader(), &T::delay_threshold,
              "The flow is `delayed` once a sync outlasts this many times `every`. Default: off."),
       key<T>("alert", alert_reader(), &T::alert, "What `notify` is told of besides changes of status."),
-      key<T>("columns", columns_reader(Typing::hinted), hint,
+      key<T>("columns", columns_reader(Typing::hinted), set_hints,
              "Types for some fields of an inferred schema, by dotted path."),
-      key<T>("schema", declared_schema_reader(context), declare,
+      key<T>("schema", declared_schema_reader(context), set_schema,
              "Declares the source's schema: inline, or an Avro or JSON Schema file."),
       key<T>("extra_fields", choice<ExtraFields>({"ignore", "invalid", "add"}), kInDecoding<&Decoding::extra_fields>,
              "What a field outside a declared schema causes. Default: `ignore`, with a warning; `invalid` for a "
-             "JSON Schema "
-             "with `additionalProperties: false`."),
+             "JSON Schema with `additionalProperties: false`."),
       key<T>("max_columns", integer(1, kMostColumns), kInDecoding<&Decoding::max_columns>,
              "The flow stops rather than infer more columns, nested ones included.")
           .otherwise("1000"),

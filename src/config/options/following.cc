@@ -11,10 +11,7 @@ Result<void> settle_view(const Node& node, Flow& flow) {
   const Place place = flow.view->query.place;
   if (!flow.source.reads_flows() || flow.source.use != InputUse::rows)
     return invalid_at(place, "a `view` needs `from: {{flow: [...]}}`, without `changes`");
-  for (const char* option : {"aggregate", "join"}) {
-    if (const Node* given = node.find(option))
-      return invalid_at(given->key.place, "`{}` does not go with a `view`; write it into the view's SELECT", option);
-  }
+  TRY(refuse_any(node, {"aggregate", "join"}, "does not go with a `view`; write it into the view's SELECT"));
   flow.source.use = InputUse::whole;
   return {};
 }

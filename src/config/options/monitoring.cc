@@ -1,4 +1,4 @@
-// `notify`, `reports`, `server` and `control`.
+// `notify` and `reports`.
 #include <cstdint>
 #include <map>
 #include <string>
@@ -12,14 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Reader<std::string> one_line(const std::string& label) {
-  return then<std::string>(words(label), [](const std::string& written) -> Result<std::string> {
-    if (written.find_first_of("\r\n") == std::string::npos) return written;
-    return invalid("this must be on one line");
-  });
-}
-
-// Its errors do not repeat it, as its path may be a secret.
+// No error repeats the URL, because its path may be a secret.
 Reader<std::string> web_address() {
   return then<std::string>(one_line("URL"), [](const std::string& url) -> Result<std::string> {
     if (url.starts_with("http://") || url.starts_with("https://")) return url;
@@ -46,7 +39,7 @@ Reader<std::map<std::string, std::string>> headers_reader() {
   });
 }
 
-// Counts the keys that say what it is, of which there must be one.
+// A receiver or a report while it is read. `kinds` counts the keys that choose its type, of which there must be one.
 template <class T>
 struct OneKind : T {
   int kinds = 0;
@@ -76,21 +69,6 @@ Reader<std::string> statsd_reader() {
       return address;
     return invalid("write it as host:port, such as localhost:8125");
   });
-}
-
-Reader<std::string> path_reader(const Context& context) {
-  return then<std::string>(words("path"), [&](const std::string& path) { return context.resolve(path); });
-}
-
-Key<ServerDefinition> tokens_of(std::string name, Role role, std::string doc) {
-  auto token = then<std::string>(one_line("token"), [](const std::string& written) -> Result<std::string> {
-    if (written.size() >= 16 && !written.contains(' ')) return written;
-    return invalid("a token needs at least 16 characters and no space; `openssl rand -hex 24` makes one");
-  });
-  const auto add = [role](ServerDefinition& into, const std::vector<std::string>& tokens) {
-    for (const std::string& each : tokens) into.tokens[each] = role;
-  };
-  return key<ServerDefinition>(std::move(name), list_of(std::move(token)), add, std::move(doc));
 }
 
 }  // namespace
@@ -154,51 +132,6 @@ Reader<Report> report_reader(const Context& context) {
     if (is_bare && value.type == Type::influxdb) value.target += "/api/v2/write?bucket=freshet";
     return static_cast<const Report&>(value);
   });
-}
-
-Reader<ServerDefinition> server_reader(const Context& context) {
-  using T = ServerDefinition;
-  auto tokens = object<T>("Tokens", {
-                                        tokens_of("admin", Role::admin, "May do everything. Write each as `${NAME}`."),
-                                        tokens_of("read", Role::read, "May read status, metrics, tables and lookups."),
-                                        tokens_of("lookup", Role::lookup, "May read lookups, and nothing else."),
-                                    });
-  auto tls = object<T>(
-      "TLS", {
-                 key<T>("certificate", path_reader(context), &T::certificate, "A PEM file, with the chain.").required(),
-                 key<T>("key", path_reader(context), &T::key, "A PEM file.").required(),
-             });
-  const auto set_tls = [](T& into, const T& files) {
-    into.certificate = files.certificate;
-    into.key = files.key;
-  };
-  return object<T>("Server",
-                   {
-                       key<T>(
-                           "tokens", std::move(tokens), [](T& into, T value) { into.tokens = std::move(value.tokens); },
-                           "With any, every request needs one. They are required off loopback."),
-                       key<T>("tls", std::move(tls), set_tls, "Serves HTTPS."),
-                   });
-}
-
-Reader<ControlDefinition> control_reader() {
-  using T = ControlDefinition;
-  constexpr Duration kLease = 15s;
-  const auto url = postgres_url_reader();
-  auto lease = then<Duration>(duration(), [](Duration written) -> Result<Duration> {
-    if (written >= 1s) return written;
-    return invalid("a lease lasts at least 1s");
-  });
-  return short_or_long(
-      then<T>(url, [kLease](const std::string& written) { return T{written, kLease}; }),
-      object<T>("Control database",
-                {
-                    key<T>("url", url, &T::url, "PostgreSQL's. A database, or a schema of one, serves one project.")
-                        .required(),
-                    key<T>("lease", std::move(lease), &T::lease,
-                           "How long a coordinator may be silent before a standby takes over.")
-                        .otherwise(format_duration(kLease)),
-                }));
 }
 
 }  // namespace freshet::config

@@ -57,7 +57,7 @@ Result<OutsideTarget> read_outside_target(const TargetKind& kind, Node to) {
 
 }  // namespace
 
-// What had to be changed or cut is made up for by a checksum.
+// A name that had to be changed or cut ends in a checksum, so that different texts still get different tables.
 TableName own_table(const std::string& written) {
   std::string name = fold_case(written).substr(0, 100);
   for (char& c : name) c = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' ? c : '_';
@@ -85,8 +85,7 @@ std::vector<Key<Target>> outside_keys(const Context& context) {
           "Keeps the aggregate for joins, `freshet lookup` and the API."),
   };
   // Only the chosen connector reads these, in settle_outside.
-  for (Option& option : options_of_all(target_kinds(context)))
-    keys.push_back({std::move(option), [](const Node&, T&) { return Result<void>(); }});
+  for (Option& option : options_of_all(target_kinds(context))) keys.push_back(read_elsewhere<T>(std::move(option)));
   keys.push_back(key<T>(
       "mode", one_of({"upsert", "append", "history"}), [](T&, std::size_t) {},
       "An aggregate keeps one row for each group (`upsert`, the default), or adds one for each group and slice "

@@ -1,5 +1,6 @@
 // The options of aggregates, joins and views.
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "config/options/options.h"
@@ -83,10 +84,55 @@ void set_joins(Flow& flow, std::vector<Named<Join>> joins) {
   for (auto& [name, join] : joins) flow.joins.emplace_back(std::move(join)).name = name;
 }
 
-Result<void> refuse_any(const Node& node, std::initializer_list<const char*> options, std::string_view why) {
-  for (const char* option : options) {
-    if (const Node* given = node.find(option)) return invalid_at(given->key.place, "`{}` {}", option, why);
+Result<void> check_source_allows_joins(const Flow& flow) {
+  for (const Join& each : flow.joins) {
+    if (each.kind == JoinKind::flow && !flow.source.reads_flows())
+      return invalid_at(each.place,
+                        "a join to a `flow` needs `from: {{flow: ...}}`; land the records in a table and join in a "
+                        "flow that reads it, or use `lookup`");
+    if (each.wait > Duration::zero() && !flow.source.reads_flows())
+      return invalid_at(each.place,
+                        "with `wait`, rows wait in a table; land the records in one, and join in a flow that reads it");
   }
+  return {};
+}
+
+Result<void> check_without_aggregate(const Node& node, const Node& to, const Flow& flow) {
+  TRY(refuse_any(node, {"window", "time", "finalize"}, "needs an `aggregate`"));
+  const Node* mode = to.find("mode");
+  const bool agrees = mode == nullptr || same_name(mode->text, "history") ||
+                      same_name(mode->text, "append") == (flow.merging.rule != Merging::Rule::upsert);
+  return agrees ? Result<void>()
+                : invalid_at(mode->place,
+                             "without an `aggregate`, rows are upserted if there is a `key` and appended if not; "
+                             "leave `mode` out");
+}
+
+Result<void> settle_aggregate(const Node& node, const Node& to, Flow& flow) {
+  Aggregation& aggregation = *flow.aggregation;
+  TRY(refuse_any(to, {"order_by", "delete_when", "keep_deletes", "tombstones"},
+                 "does not go with an `aggregate`, whose groups are its rows"));
+  TRY(refuse_any(
+      *node.find("from"), {"cdc"},
+      "does not go with an `aggregate`; land the changes in a table, and aggregate in a flow that reads it"));
+  if (flow.merging.from_database)
+    return invalid_at(aggregation.query.place, "a database's member keeps its rows; aggregate in a flow that reads it");
+  if (flow.merging.rule == Merging::Rule::deduplicate)
+    return invalid_at(
+        aggregation.query.place,
+        "`deduplicate` works on a table's rows; do that in one flow, and aggregate in another that reads it");
+  if (aggregation.window)
+    TRY(refuse_any(node, {"finalize"}, "keeps old groups, and `window` deletes them; choose one"));
+  if (!aggregation.window && !aggregation.finalize) TRY(refuse_any(node, {"time"}, "needs a `window` or `finalize`"));
+  aggregation.is_lookup = to.find("lookup") != nullptr;
+  aggregation.appends = to.find("mode") != nullptr && same_name(to.find("mode")->text, "append");
+  if (aggregation.is_lookup)
+    TRY(refuse_any(node, {"finalize"}, "frees the states that a lookup is joined by; use `window`"));
+  if (aggregation.appends) TRY(refuse_any(to, {"key", "lookup"}, "does not go with `mode: append`"));
+  aggregation.key = std::exchange(flow.merging.key, {});
+  aggregation.cache_folder = flow.merging.cache_folder + ".states";
+  flow.merging.rule = aggregation.appends ? Merging::Rule::append : Merging::Rule::upsert;
+  flow.merging.tombstones_delete = false;
   return {};
 }
 
@@ -117,50 +163,8 @@ Result<void> settle_pipeline(const Node& node, Flow& flow) {
     return invalid_at(lookup->key.place,
                       "`to: {{lookup: ...}}` needs an `aggregate`; without one, give the flow a `table` and a `key`, "
                       "and it can be joined all the same");
-  for (const Join& each : flow.joins) {
-    if (each.kind == JoinKind::flow && !flow.source.reads_flows())
-      return invalid_at(each.place,
-                        "a join to a `flow` needs `from: {{flow: ...}}`; land the records in a table and join in a "
-                        "flow that reads it, or use `lookup`");
-    if (each.wait > Duration::zero() && !flow.source.reads_flows())
-      return invalid_at(each.place,
-                        "with `wait`, rows wait in a table; land the records in one, and join in a flow that reads it");
-  }
-  if (node.find("aggregate") == nullptr) {
-    TRY(refuse_any(node, {"window", "time", "finalize"}, "needs an `aggregate`"));
-    const Node* mode = to.find("mode");
-    const bool agrees = mode == nullptr || same_name(mode->text, "history") ||
-                        same_name(mode->text, "append") == (flow.merging.rule != Merging::Rule::upsert);
-    return agrees ? Result<void>()
-                  : invalid_at(mode->place,
-                               "without an `aggregate`, rows are upserted if there is a `key` and appended if not; "
-                               "leave `mode` out");
-  }
-  Aggregation& aggregation = *flow.aggregation;
-  TRY(refuse_any(to, {"order_by", "delete_when", "keep_deletes", "tombstones"},
-                 "does not go with an `aggregate`, whose groups are its rows"));
-  TRY(refuse_any(
-      *node.find("from"), {"cdc"},
-      "does not go with an `aggregate`; land the changes in a table, and aggregate in a flow that reads it"));
-  if (flow.merging.from_database)
-    return invalid_at(aggregation.query.place, "a database's member keeps its rows; aggregate in a flow that reads it");
-  if (flow.merging.rule == Merging::Rule::deduplicate)
-    return invalid_at(
-        aggregation.query.place,
-        "`deduplicate` works on a table's rows; do that in one flow, and aggregate in another that reads it");
-  if (aggregation.window)
-    TRY(refuse_any(node, {"finalize"}, "keeps old groups, and `window` deletes them; choose one"));
-  if (!aggregation.window && !aggregation.finalize) TRY(refuse_any(node, {"time"}, "needs a `window` or `finalize`"));
-  aggregation.is_lookup = to.find("lookup") != nullptr;
-  aggregation.appends = to.find("mode") != nullptr && same_name(to.find("mode")->text, "append");
-  if (aggregation.is_lookup)
-    TRY(refuse_any(node, {"finalize"}, "frees the states that a lookup is joined by; use `window`"));
-  if (aggregation.appends) TRY(refuse_any(to, {"key", "lookup"}, "does not go with `mode: append`"));
-  aggregation.key = std::exchange(flow.merging.key, {});
-  aggregation.cache_folder = flow.merging.cache_folder + ".states";
-  flow.merging.rule = aggregation.appends ? Merging::Rule::append : Merging::Rule::upsert;
-  flow.merging.tombstones_delete = false;
-  return {};
+  TRY(check_source_allows_joins(flow));
+  return node.find("aggregate") == nullptr ? check_without_aggregate(node, to, flow) : settle_aggregate(node, to, flow);
 }
 
 }  // namespace freshet::config

@@ -85,17 +85,15 @@ Reader<Project> project_reader(Context& context) {
     context.lake = lake.path;
     context.catalog = lake.catalog;
   };
-  // See assemble().
-  const auto already_applied = [](std::string name, Shape shape, std::string doc) {
-    return Key<T>{{std::move(name), std::move(shape), std::move(doc)}, [](const Node&, T&) { return Result<void>(); }};
-  };
+  // assemble() has already applied `include` and `defaults`.
   auto project = object<T>(
       "Project",
       {
-          already_applied("include", list_of(words("path or glob")).shape,
-                          "Further files with `flows` and `connections`."),
-          already_applied("defaults", {.form = Shape::Form::anything, .label = "flow keys"},
-                          "Keys for every flow. A flow's own win."),
+          read_elsewhere<T>(
+              {"include", list_of(words("path or glob")).shape, "Further files with `flows` and `connections`."}),
+          read_elsewhere<T>({"defaults",
+                             {.form = Shape::Form::anything, .label = "flow keys"},
+                             "Keys for every flow. A flow's own win."}),
           key<T>("connections", connections_reader(), set_connections, "Outside services, by a name that flows use."),
           key<T>("lake", lake_reader(context), set_lake, "Where tables are kept.").otherwise("{}"),
           key<T>("clusters", clusters_reader(), &T::clusters,
@@ -114,7 +112,7 @@ Reader<Project> project_reader(Context& context) {
     value.connections = context.connections;
     for (Flow& flow : value.flows) {
       value.lake.tables.insert(value.lake.tables.end(), {flow.table.full(), flow.table.quarantine().full()});
-      // The rest is for reading the inputs, and for comparing and writing the result.
+      // A view's query gets a third of a unit. The rest is for reading its inputs, and comparing and writing its result.
       if (flow.view) flow.view->memory = value.clusters.at(flow.cluster).unit_memory / 3;
     }
     return value;

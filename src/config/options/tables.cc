@@ -8,17 +8,14 @@ namespace freshet::config {
 namespace {
 
 Reader<std::vector<PartitionRule>> partitioning_reader() {
-  return then<std::vector<PartitionRule>>(list_of(then<PartitionRule>(words("rule"), PartitionRule::parse)),
-                                          [](std::vector<PartitionRule> list) -> Result<std::vector<PartitionRule>> {
-                                            for (auto rule = list.begin(); rule != list.end(); ++rule) {
-                                              const auto repeats = [&](const PartitionRule& other) {
-                                                return same_name(other.name(), rule->name());
-                                              };
-                                              if (std::any_of(list.begin(), rule, repeats))
-                                                return invalid("{} is given twice", rule->name());
-                                            }
-                                            return list;
-                                          });
+  using T = std::vector<PartitionRule>;
+  return then<T>(list_of(then<PartitionRule>(words("rule"), PartitionRule::parse)), [](T list) -> Result<T> {
+    for (auto rule = list.begin(); rule != list.end(); ++rule) {
+      const auto repeats = [&](const PartitionRule& other) { return same_name(other.name(), rule->name()); };
+      if (std::any_of(list.begin(), rule, repeats)) return invalid("{} is given twice", rule->name());
+    }
+    return list;
+  });
 }
 
 Reader<Retention> retention_reader() {
@@ -64,9 +61,7 @@ Result<void> settle_upserts(const Node& to, Flow& flow) {
   Merging& merging = flow.merging;
   merging.has_events = flow.source.abilities.carries_changes;
   if (merging.key.empty() && !merging.has_events) {
-    for (const char* option : {"order_by", "delete_when", "keep_deletes", "tombstones"}) {
-      if (const Node* node = to.find(option)) return invalid_at(node->key.place, "`{}` needs a `key`", option);
-    }
+    TRY(refuse_any(to, {"order_by", "delete_when", "keep_deletes", "tombstones"}, "needs a `key`"));
     merging.tombstones_delete = false;
     return {};
   }
@@ -89,7 +84,7 @@ Result<void> settle_upserts(const Node& to, Flow& flow) {
   return {};
 }
 
-// It is an upsert in which the first row wins, of a table that is only ever added to.
+// `deduplicate` is done as an upsert in which the first row wins, so the table is only ever added to.
 Result<void> settle_deduplicate(const Node& node, Flow& flow) {
   const auto step = std::ranges::find_if(
       flow.transform, [](const Step& each) { return std::holds_alternative<DeduplicateStep>(each); });
@@ -109,25 +104,6 @@ Result<void> settle_deduplicate(const Node& node, Flow& flow) {
 }
 
 }  // namespace
-
-Reader<std::vector<std::string>> column_names() {
-  using T = std::vector<std::string>;
-  return then<T>(list_of(words("column")), [](T names) -> Result<T> {
-    if (names.empty()) return invalid("name at least one column");
-    for (auto name = names.begin(); name != names.end(); ++name) {
-      if (std::any_of(names.begin(), name, std::bind_front(same_name, *name)))
-        return invalid("'{}' is given twice", *name);
-    }
-    return names;
-  });
-}
-
-Reader<Duration> positive_duration() {
-  return then<Duration>(duration(), [](Duration value) -> Result<Duration> {
-    if (value == Duration::zero()) return invalid("this must be longer than 0s");
-    return value;
-  });
-}
 
 Reader<Target> target_reader(const Context& context) {
   using T = Target;

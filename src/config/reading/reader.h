@@ -28,12 +28,14 @@ struct Key {
     option.required = true;
     return std::move(*this);
   }
+  // Sets the default, which is read as if the user had written it.
   Key otherwise(std::string yaml) && {
     option.fallback = std::move(yaml);
     return std::move(*this);
   }
 };
 
+// Both read text that is not blank, and `located` keeps its place. `label` is what the reference calls the value.
 Reader<Located> located(const std::string& label);
 Reader<std::string> words(const std::string& label = "text");
 Reader<int> integer(int least, int most);
@@ -64,7 +66,7 @@ Reader<Enum> choice(std::vector<std::string> choices) {
   return then<Enum>(one_of(std::move(choices)), [](std::size_t index) { return static_cast<Enum>(index); });
 }
 
-// One item alone is a list too.
+// A scalar is taken as a list of one item.
 template <class T>
 Reader<std::vector<T>> list_of(Reader<T> item) {
   Shape list{.form = Shape::Form::list, .parts = {item.shape}};
@@ -79,7 +81,7 @@ Reader<std::vector<T>> list_of(Reader<T> item) {
           }};
 }
 
-// In the order written. Entry is Named<T> or Targeted<T>.
+// Gives the entries in the order in which they were written. Entry is Named, or Targeted to keep the place of each key.
 template <template <class> class Entry, class T>
 Reader<std::vector<Entry<T>>> map_of(Reader<T> item) {
   return {{.form = Shape::Form::map, .parts = {std::move(item.shape)}},
@@ -120,6 +122,12 @@ Key<T> key(std::string name, Reader<V> reader, auto store, std::string doc) {
             }
             return {};
           }};
+}
+
+// A key that an object accepts and documents, but whose value other code reads.
+template <class T>
+Key<T> read_elsewhere(Option option) {
+  return {std::move(option), [](const Node& /*node*/, T& /*object*/) { return Result<void>(); }};
 }
 
 template <class T>
