@@ -28,17 +28,17 @@ IngestJob ingest_job_of(const Flow& flow) {
   }
   job.joins.reserve(flow.joins.size());
   for (const Join& each : flow.joins) {
-    job.joins.push_back({each.name,
-                         each.lookup,
-                         each.table,
-                         each.columns,
-                         each.wait,
-                         each.is_inner,
-                         each.place,
-                         {each.aggregation},
-                         each.kind,
-                         each.as_of,
-                         each.aggregation.key});
+    job.joins.push_back({.name = each.name,
+                         .lookup = each.lookup,
+                         .table = each.table,
+                         .columns = each.columns,
+                         .wait = each.wait,
+                         .is_inner = each.is_inner,
+                         .place = each.place,
+                         .view = {each.aggregation},
+                         .kind = each.kind,
+                         .as_of = each.as_of,
+                         .key = each.aggregation.key});
   }
   return job;
 }

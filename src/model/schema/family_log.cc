@@ -1,6 +1,6 @@
 #include "model/schema/family_log.h"
 
-#include "model/schema/quarantine.h"
+#include "model/schema/origin.h"
 
 namespace freshet {
 

@@ -124,23 +124,18 @@ Result<T> from_stored(std::string_view stored) try {
   return invalid("it cannot be read: {}", error.what());
 }
 
-template std::string to_stored(const Checkpoint&);
-template std::string to_stored(const Counts&);
-template std::string to_stored(const std::vector<ColumnName>&);
-template std::string to_stored(const InputSchemas&);
-template std::string to_stored(const std::vector<Span>&);
-template std::string to_stored(const std::vector<std::string>&);
-template std::string to_stored(const std::vector<Mark>&);
-template std::string to_stored(const std::vector<BackfillCommit>&);
-template Result<std::vector<Mark>> from_stored(std::string_view);
-template Result<std::vector<BackfillCommit>> from_stored(std::string_view);
-template std::string to_stored(const ErasedValues&);
-template Result<ErasedValues> from_stored(std::string_view);
-template Result<Checkpoint> from_stored(std::string_view);
-template Result<Counts> from_stored(std::string_view);
-template Result<std::vector<ColumnName>> from_stored(std::string_view);
-template Result<InputSchemas> from_stored(std::string_view);
-template Result<std::vector<Span>> from_stored(std::string_view);
-template Result<std::vector<std::string>> from_stored(std::string_view);
+#define STORED_TYPE(T)                      \
+  template std::string to_stored(const T&); \
+  template Result<T> from_stored<T>(std::string_view);
+
+STORED_TYPE(Checkpoint)
+STORED_TYPE(Counts)
+STORED_TYPE(ErasedValues)
+STORED_TYPE(InputSchemas)
+STORED_TYPE(std::vector<BackfillCommit>)
+STORED_TYPE(std::vector<ColumnName>)
+STORED_TYPE(std::vector<Mark>)
+STORED_TYPE(std::vector<Span>)
+STORED_TYPE(std::vector<std::string>)
 
 }  // namespace freshet

@@ -8,7 +8,7 @@
 
 namespace freshet {
 
-// Defined for Checkpoint, Counts, InputSchemas, and vectors of Span, ColumnName or text.
+// Both are defined for each type that a STORED_TYPE line in stored.cc names.
 template <class T>
 std::string to_stored(const T& value);
 // Refuses a value that requires a feature which this release does not have (see features.h), or that has a member
