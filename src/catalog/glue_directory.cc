@@ -103,8 +103,7 @@ class GlueDirectory final : public table::Directory {
 
   Result<void> remove_mirror(const TableName& name, TableFormat format, const iceberg::TableMetadata& table) override {
     TRY_ASSIGN(const json stored, get(name));
-    const bool is_own =
-        !stored.is_null() && is_outdated(name, parameters_of(stored), HiveTable::of_mirror(table, format)).has_value();
+    const bool is_own = !stored.is_null() && is_entry_of(parameters_of(stored), HiveTable::of_mirror(table, format));
     return is_own ? remove(name) : Result<void>();
   }
 

@@ -63,8 +63,7 @@ class HiveDirectory final : public table::Directory {
   Result<void> remove_mirror(const TableName& name, TableFormat format, const iceberg::TableMetadata& table) override {
     TRY_ASSIGN(Metastore metastore, Metastore::connect(connection_));
     TRY_ASSIGN(const net::Thrift stored, metastore.get(name));
-    const bool is_own =
-        stored && is_outdated(name, Metastore::parameters_of(stored), HiveTable::of_mirror(table, format)).has_value();
+    const bool is_own = stored && is_entry_of(Metastore::parameters_of(stored), HiveTable::of_mirror(table, format));
     return is_own ? metastore.drop(name) : Result<void>();
   }
 

@@ -74,8 +74,12 @@ Result<std::string> metadata_location_in(const TableName& name, const HiveTable:
   return invalid("the catalog's {} is not an Iceberg table; drop it, or choose another name", name.full());
 }
 
+bool is_entry_of(const HiveTable::Parameters& parameters, const HiveTable& mirror) {
+  return iceberg::property(parameters, kMirrorKey) == mirror.location;
+}
+
 Result<bool> is_outdated(const TableName& name, const HiveTable::Parameters& parameters, const HiveTable& mirror) {
-  if (iceberg::property(parameters, kMirrorKey) != mirror.location) {
+  if (!is_entry_of(parameters, mirror)) {
     return invalid("the catalog's {} is another table; drop it, or choose another name", name.full());
   }
   return iceberg::property(parameters, kColumnsKey) != mirror.parameters.at(kColumnsKey);

@@ -6,7 +6,7 @@
 
 namespace freshet::catalog {
 
-// A table as the Hive Metastore describes it, and Glue after it.
+// A table as the Hive Metastore describes it. Glue has the same model.
 struct HiveTable {
   using Parameters = std::map<std::string, std::string>;
 
@@ -25,9 +25,11 @@ struct HiveTable {
 
 constexpr const char* kMetadataLocationKey = "metadata_location";
 
-// Of an entry with these parameters. Fails unless it is an Iceberg table.
+// The metadata location of an entry with these parameters. Fails unless the entry is an Iceberg table.
 Result<std::string> metadata_location_in(const TableName& name, const HiveTable::Parameters& parameters);
 
+// Whether an entry with these parameters was made for `mirror`, and is not some other table of that name.
+bool is_entry_of(const HiveTable::Parameters& parameters, const HiveTable& mirror);
 // Whether an entry with these parameters must be written again to become `mirror`. Fails if it is not that mirror's.
 Result<bool> is_outdated(const TableName& name, const HiveTable::Parameters& parameters, const HiveTable& mirror);
 

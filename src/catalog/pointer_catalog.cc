@@ -38,9 +38,14 @@ class PointerCatalog final : public table::Catalog {
     TRY_ASSIGN(TableMetadata table, iceberg::parse_metadata(std::move(document), location));
     TRY(store_.put(location, table.document));
     if (const auto moved = directory_->move(name, base.metadata_location, table); !moved)
-      TRY(settle(name, location, moved.error()));
+      TRY(resolve_failed_move(name, location, moved.error()));
+    // The commit has landed. What is left is two independent jobs, and neither can fail it.
     std::ignore = store_.together(location, forgotten.empty() ? 1 : 2, [&](std::size_t job) {
-      job == 0 ? table::write_version_hint(store_, table) : store_.discard_all(forgotten);
+      if (job == 0) {
+        table::write_version_hint(store_, table);
+      } else {
+        store_.discard_all(forgotten);
+      }
       return Result<void>();
     });
     return table;
@@ -54,7 +59,8 @@ class PointerCatalog final : public table::Catalog {
 
  private:
   // Succeeds if the commit has landed after all: a client's own retry can collide with its first attempt.
-  Result<void> settle(const TableName& name, const std::string& location, const Error& error) {
+  // Otherwise it deletes the metadata file at `location`, unless the catalog may have pointed at it.
+  Result<void> resolve_failed_move(const TableName& name, const std::string& location, const Error& error) {
     if (error.fault != Fault::conflict) {
       if (error.fault != Fault::outcome_unknown) store_.discard(location);
       return std::unexpected(error);

@@ -11,7 +11,7 @@
 namespace freshet::control {
 namespace {
 
-// By the database's clock, so that the machines' need not agree.
+// A lease runs out by the database's clock, so the machines' clocks need not agree.
 constexpr const char* kHasRunOut = "(freshet_state.body::jsonb->>'until')::timestamptz <= clock_timestamp()";
 
 std::int64_t millis(Time time) { return time.time_since_epoch().count(); }
@@ -22,7 +22,13 @@ JsonView first_body(const std::vector<Sqlite::Row>& rows) {
   return rows.empty() ? JsonView() : JsonView::parse(rows[0][0].value_or(""));
 }
 
+// The stored names, in the order of Hindrance.
 constexpr std::array<std::string_view, 4> kHindrances{"", "needs_reset", "other_source", "open_transaction"};
+
+Hindrance hindrance_named(const std::string& name) {
+  const auto* found = std::ranges::find(kHindrances, name);
+  return found == kHindrances.end() ? Hindrance::none : static_cast<Hindrance>(found - kHindrances.begin());
+}
 
 Json held_json(const HeldInput& held) {
   return Json::object(
@@ -36,17 +42,16 @@ std::optional<HeldInput> held_in(const JsonView& json) {
 }
 
 FlowHealth health_in(const JsonView& body) {
-  const auto hindrance = std::ranges::find(kHindrances, body["hindrance"].words()) - kHindrances.begin();
-  return FlowHealth{static_cast<int>(body["failures"].integer()),
-                    body["failed"].is_true(),
-                    body["last_error"].words(),
-                    body["note"].words(),
-                    body["paused"].is_true(),
-                    body["held_since"].time(),
-                    std::set<std::string>(std::from_range, body["diverged"].texts()),
-                    static_cast<Hindrance>(hindrance % std::ssize(kHindrances)),
-                    held_in(body["held"]),
-                    body["filters_all"].is_true()};
+  return FlowHealth{.failures = static_cast<int>(body["failures"].integer()),
+                    .failed = body["failed"].is_true(),
+                    .last_error = body["last_error"].words(),
+                    .note = body["note"].words(),
+                    .paused = body["paused"].is_true(),
+                    .held_since = body["held_since"].time(),
+                    .diverged = std::set<std::string>(std::from_range, body["diverged"].texts()),
+                    .hindrance = hindrance_named(body["hindrance"].words()),
+                    .held = held_in(body["held"]),
+                    .filters_all = body["filters_all"].is_true()};
 }
 
 }  // namespace

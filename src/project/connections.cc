@@ -34,7 +34,7 @@ std::string postgres_address(const std::string& url) {
 }
 
 Result<bool> try_store(storage::Store& store, const std::string& folder) {
-  // A folder that nothing can have, so that the listing is short.
+  // No table can have this folder, so the listing is short.
   return store.list(folder + "/.check", storage::list_all).transform([](const auto& /*objects*/) { return true; });
 }
 

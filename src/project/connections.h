@@ -16,16 +16,17 @@ struct NamedConnection {
   bool is_lake_default = false;
 };
 
-// The project's, and `lake` if the lake names none.
+// The project's connections. If the lake uses none of them, an entry called `lake` stands for its store.
 std::vector<NamedConnection> connections_in(const Project& project);
-// Its source's first, and the lake's last.
+// The names of the connections that a flow needs: its source's first, and the lake's last.
 std::vector<std::string> connections_used(const Flow& flow, const Project& project);
 
 std::string_view type_of(const NamedConnection& named, const Project& project);
 // Without secrets.
 std::string address_of(const NamedConnection& named, const Project& project);
 
-// A cloud's is tried through what uses it. Returns false if nothing does, so that there is no telling.
+// A connection to a cloud is tried through a source or a target that uses it. Returns false if there is no way to try
+// the connection, and fails if trying it does.
 Result<bool> try_connection(const NamedConnection& named, const Project& project, const lake::Lake& lake);
 
 }  // namespace freshet::project

@@ -16,7 +16,8 @@ using namespace std::chrono_literals;
 constexpr int kMostMeasuringThreads = 24;
 constexpr std::size_t kMostOpenInBackground = 16;
 
-// Its connections are tried while it waits, so that their answers are known by the time that it counts as held up.
+// The connections of such a flow are tried while it waits, so that their answers are known by the time that the flow
+// counts as held up.
 bool has_long_wait(const monitor::FlowFacts& flow, Time now) {
   constexpr Duration kUsualWait = 2s;
   return now - monitor::source_asked_at(flow).value_or(now) > kUsualWait ||
@@ -40,18 +41,19 @@ bool Measurements::is_due(const OfFlow& known, const monitor::Facts& facts, cons
                           Freshness freshness) {
   if (freshness == Freshness::now || known.definition != flow.flow->definition) return true;
   const Time asked = known.measure.at.value_or(Time());
-  // Asking takes a twentieth of the time at most, for up to twenty flows, and a small share of it for more.
+  // The rest between two questions: 20 times what the last one cost, or once that for each flow if there are more.
   const Duration affordable =
       std::min<Duration>(known.cost * std::max<std::int64_t>(20, std::ssize(facts.flows)), 1min);
   const bool has_read = known.read != flow.past->counts.read;
   if (has_read && known.measure.id.empty()) return true;
   if (!known.measure.delay && flow.past->complete_until > asked + known.cost && facts.now - asked > 5s) return true;
-  const Duration least = flow.flow->source.abilities.is_billed ? 1min : 1s;
+  const bool is_billed = flow.flow->source.abilities.is_billed;
+  const Duration least = is_billed ? 1min : 1s;
+  // For how long neither a measurement nor a finished sync has told how the source stands.
   const Duration unseen = facts.now - std::max(asked, flow.past->complete_until.value_or(Time()));
   if (freshness == Freshness::recent) {
-    if (has_read)
-      return facts.now - asked > (flow.flow->source.abilities.is_billed ? least : std::min<Duration>(affordable, 5s));
-    return unseen > std::max({least, affordable, flow.flow->source.abilities.is_billed ? flow.flow->every / 4 : 0s});
+    if (has_read) return facts.now - asked > (is_billed ? least : std::min<Duration>(affordable, 5s));
+    return unseen > std::max({least, affordable, is_billed ? flow.flow->every / 4 : 0s});
   }
   if (is_troubled(flow, facts.now) && facts.now - asked > std::max<Duration>({least, affordable, 5s})) return true;
   return flow.flow->alert.delay && unseen > std::max({least, affordable, *flow.flow->alert.delay / 4});
@@ -104,7 +106,7 @@ Measurements::Questions Measurements::ask_flows(const std::shared_ptr<const Defi
           "flows of " + flow.connections.front(),
           [this, definition, asked = flow.flow, read = flow.past->counts.read] { measure(*definition, *asked, read); });
     }
-    // A flow that is known to answer slowly is not waited for in passing.
+    // Only Freshness::now waits for a flow that is known to answer slowly.
     const bool is_worth_waiting_for = known.cost < 1s && (is_new || !known.measure.at);
     if (!is_large && (freshness == Freshness::now || is_worth_waiting_for)) questions.push_back(known.question);
   }
@@ -200,7 +202,7 @@ monitor::ConnectionHealth Measurements::health_of(const NamedConnection& named, 
   if (silence < monitor::kLongestAnswer) return health;
   health.checked_at = asked_at;
   health.is_testable = health.is_silent = true;
-  // What the last try ended with says more.
+  // The error of the last try, if there is one, says more than the silence does.
   if (health.error.empty()) {
     health.error = health.last_error = "not answering: it was asked " + format_duration(silence) + " ago";
     health.last_error_at = now;

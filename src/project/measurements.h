@@ -36,7 +36,8 @@ class Measurements {
 
   explicit Measurements(const control::ControlDatabase& control);
 
-  // Each asks those that are due. `only` limits that to some flows.
+  // These start measuring the flows or connections that are due, and do not wait. `only`, unless empty, limits the
+  // flows.
   Questions ask_flows(const std::shared_ptr<const Definition>& definition, const monitor::Facts& facts,
                       Freshness freshness, const std::set<std::string>& only = {});
   Questions ask_connections(const std::shared_ptr<const Definition>& definition, const monitor::Facts& facts,
@@ -47,7 +48,7 @@ class Measurements {
 
   [[nodiscard]] monitor::Measure measure_of(const Flow& flow, Time now) const;
   [[nodiscard]] monitor::ConnectionHealth health_of(const NamedConnection& named, Time now) const;
-  // After a command on the flow, which may have made the last answer untrue.
+  // Makes the flow due at once. Call it after a command on the flow, which may have made the last answer untrue.
   void distrust(const std::string& flow);
 
  private:

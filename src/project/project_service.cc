@@ -34,7 +34,8 @@ std::set<std::string> flows_around_copies(const Project& project, const coordina
   return names;
 }
 
-// In a server, an answer that comes later is still taken. A little over kLongestAnswer, so that silence shows.
+// How long a caller waits for answers. A server still takes in those that come later. The longest wait is a little over
+// kLongestAnswer, so that a service which has not answered by then is shown as silent.
 Duration patience_for(Freshness freshness) {
   return freshness == Freshness::now ? monitor::kLongestAnswer + 250ms : freshness == Freshness::recent ? 1s : 0s;
 }
@@ -145,7 +146,7 @@ monitor::Facts ProjectService::facts(Freshness freshness, const std::string& flo
   if (asked_for != nullptr && asked_for->family &&
       (!facts.is_served || asked_for->family->members.size() <= kMostFlowsAskedTogether))
     only.insert_range(asked_for->family->members);
-  // An answer that is on its way was asked for too early.
+  // The answer to a question that is already open would be too old. Let it end, so that the question is asked anew.
   if (freshness == Freshness::now) measurements_.await_all(200ms);
   const Measurements::Questions asked = measurements_.ask_flows(current, facts, freshness, only);
   if (freshness == Freshness::background) measurements_.ask_connections(current, facts, freshness);
@@ -201,7 +202,7 @@ Result<Differences> ProjectService::apply(bool dry_run) {
 }
 
 void ProjectService::record(const monitor::Operation& operation) {
-  if (start_again_) log_info(describe(operation));
+  if (is_server()) log_info(describe(operation));
   measurements_.distrust(operation.subject);
   monitor::record(journal_, now(), operation);
 }
@@ -241,13 +242,13 @@ Result<void> ProjectService::refresh() {
     TRY_ASSIGN(config::ProjectFile file, config::load_project(before->project.folder, before->file.texts, {members}));
     if (has_rotated) log_info("a secret file has changed");
     const auto changes = changes_between(before->project, file.project);
-    if (!changes && start_again_) {
+    if (!changes && is_server()) {
       start_again_(std::move(file));
       return {};
     }
     TRY(changes);
     put_in_force(std::move(file));
-    if (start_again_ && !changes->added.empty()) log_info("new members: " + excerpt(join(changes->added, ", "), 1000));
+    if (is_server() && !changes->added.empty()) log_info("new members: " + excerpt(join(changes->added, ", "), 1000));
     for (const std::string& name : changes->removed)
       log_warning(name + " has ended, as its source is gone; its table stays");
   }

@@ -44,24 +44,25 @@ class ProjectService final : public Observer {
   monitor::History& history() { return history_; }
   Lookups& lookups() { return lookups_; }
 
-  // With `flow`, only that and those upstream of it are asked anew.
+  // Measures the flows as far as `freshness` needs. With `flow`, only that flow, those upstream of it and a family's
+  // members are measured anew.
   monitor::Facts facts(Freshness freshness, const std::string& flow = "");
-  // Asks nothing.
+  // From the answers at hand, without asking any source or connection.
   monitor::Facts known_facts();
   void try_connections(Freshness freshness);
   // Returns whether every question to a source or a connection has been answered.
   bool await_measurements(Duration longest) const { return measurements_.await_all(longest); }
   void collect_cluster_events();
 
-  // By its name or its id.
+  // Returns the name of the flow that has this name or this id.
   Result<std::string> find_flow(const std::string& name_or_id);
-  // Takes freshet.yaml anew, or refuses all of it.
+  // Reads freshet.yaml again and puts it in force, or refuses all of it.
   Result<Differences> apply(bool dry_run);
-  // Stores it, and in a server logs it too.
+  // Stores the operation in the history. A server logs it too.
   void record(const monitor::Operation& operation);
   // Takes the members that syncs have found, and the secret files that have changed. The YAML stays as it is in force.
   Result<void> refresh();
-  // Syncs each flow once, and so each member that this finds.
+  // Syncs each flow once, including the members that these syncs find.
   std::map<std::string, coordinator::Outcome> run_once(
       const std::function<coordinator::OnProgress(const std::string&)>& progress_of);
   // A command that reads, in a process of its own, so that it cannot take the coordinator's memory. It sees the
@@ -78,17 +79,18 @@ class ProjectService final : public Observer {
   void sync_finished(const SyncRecord& sync) override;
 
  private:
+  [[nodiscard]] bool is_server() const { return static_cast<bool>(start_again_); }
   // The caller must hold applying_.
   void put_in_force(config::ProjectFile file);
-  // Waits long, unless a connection turns out not to answer.
+  // Waits up to two minutes for the answers, unless a connection turns out to be silent.
   void await_without_server(const Measurements::Questions& asked);
   monitor::Facts facts_under(const std::shared_ptr<const Definition>& definition);
 
   const control::ControlDatabase& control_;
   Check check_;
   StartAgain start_again_;
-  std::mutex applying_;
-  mutable std::mutex mutex_;
+  std::mutex applying_;       // Lets one apply() or refresh() run at a time.
+  mutable std::mutex mutex_;  // Guards definition_ and found_.
   std::shared_ptr<const Definition> definition_;
   std::map<std::string, std::vector<std::string>> found_;  // By family, until refresh() has taken them.
   monitor::Journal journal_;

@@ -56,7 +56,7 @@ void Watch::notify(const monitor::Facts& facts) {
   }
   const Json state = incidents_.state();
   if (std::exchange(stored_incidents_, state.text()) != state.text()) service_.journal().put("incidents", "", state);
-  // First, so that a restart knows of all that may have been sent.
+  // Store before sending, so that a restart knows of all that may have been sent.
   service_.journal().flush();
   outbox_.send(facts.project->notify, facts.now);
 }

@@ -16,7 +16,7 @@ class Watch {
   explicit Watch(ProjectService& service);
 
   void start();
-  // Tells of what a command that does not serve has come to, and tries to deliver it once.
+  // For a command that ends by itself: makes the notifications for how the flows stand, and tries once to deliver them.
   void look_once();
   // Waits that long for each of the receivers, the reports, the task cache and the measurements. Returns whether all
   // ended.
@@ -32,7 +32,7 @@ class Watch {
   ProjectService& service_;
   monitor::Incidents incidents_;
   std::string stored_incidents_;
-  std::string refresh_problem_;  // That was last logged.
+  std::string refresh_problem_;  // The last one that was logged.
   monitor::Outbox outbox_;
   monitor::Reporter reporter_;
   monitor::TaskCache task_cache_;
