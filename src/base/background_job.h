@@ -9,8 +9,8 @@
 
 namespace freshet {
 
-// Work in the background, one piece at a time, for what may have to wait long for an answer. Its end waits for it.
-// A copy can be waited for without holding its owner's lock.
+// Runs work that may wait long for an answer on a thread of its own, one piece at a time. Destroying the last copy waits
+// for the work. A copy can be waited for without holding its owner's lock.
 class BackgroundJob {
  public:
   // Does nothing while the last piece is still running.

@@ -6,7 +6,7 @@
 
 namespace freshet {
 
-// The coordinator's only way to time. Safe to share between threads.
+// The coordinator's only way to read the time and to sleep. Safe to share between threads.
 class Clock {
  public:
   virtual ~Clock() = default;

@@ -60,8 +60,7 @@ bool loses_digits(std::string_view written, double value) {
   constexpr std::size_t kAlwaysKept = 15;
   constexpr std::size_t kLongest = 800;  // Every double is exact in fewer digits.
   if (written.size() <= kAlwaysKept || !std::isfinite(value)) return false;
-  std::array<char, kLongest + 16>
-      room;  // NOLINT(cppcoreguidelines-pro-type-member-init): it is filled before it is read.
+  std::array<char, kLongest + 16> room;  // Not cleared: it is filled before it is read.
   const auto printed = [&](auto... how) {
     return std::string_view(room.data(), std::to_chars(room.begin(), room.end(), value, how...).ptr);
   };

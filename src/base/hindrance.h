@@ -1,4 +1,4 @@
-// Failures that a diagnosis has a cause of their own for.
+// Failures that carry a `code`, by which a diagnosis can name their cause.
 #pragma once
 
 #include <string>

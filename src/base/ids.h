@@ -11,7 +11,7 @@ std::string random_uuid();
 // 16 bytes in a UUID's usual spelling.
 std::string format_uuid(std::string_view bytes);
 
-// A positive 63-bit number from the same.
+// A positive 63-bit number from the system's secure generator.
 std::int64_t random_id();
 
 }  // namespace freshet

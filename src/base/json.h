@@ -27,7 +27,7 @@ class Json {
   Json(bool truth) : text_(truth ? "true" : "false") {}
   Json(double number);
   Json(std::integral auto number) : text_(std::to_string(number)) {}
-  // In seconds.
+  // A duration is written in seconds.
   Json(Duration duration);
   Json(Time time);
   template <class T>

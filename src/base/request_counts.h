@@ -48,7 +48,7 @@ class RequestTally {
   static RequestTally* of_this_thread();
 
   void add(const RequestCounts& more);
-  // Starts again from nothing.
+  // Returns the counts, and sets them to zero.
   RequestCounts take();
   // For how long, in all, at least one request has been waiting.
   [[nodiscard]] std::chrono::milliseconds waited() const;
@@ -58,7 +58,7 @@ class RequestTally {
   RequestCounts counts_{};
   int waiting_ = 0;
   std::chrono::steady_clock::time_point waiting_since_;
-  std::chrono::steady_clock::duration waited_{};  // Before that.
+  std::chrono::steady_clock::duration waited_{};  // Before waiting_since_.
 };
 
 // Adds one to this thread's tally, if it has one.

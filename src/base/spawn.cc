@@ -16,7 +16,7 @@ Result<pid_t> spawn(const char* program, std::vector<std::string> arguments, con
   for (int number = 0; number < std::ssize(descriptors); ++number)
     posix_spawn_file_actions_adddup2(&actions, descriptors[number], number);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  // In a process group of its own, Ctrl-C reaches only the coordinator.
+  // The child gets a process group of its own, so that Ctrl-C reaches only the coordinator.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t none;

@@ -28,6 +28,7 @@ class Sqlite {
 
   // No rows when the file does not exist; it is not created.
   [[nodiscard]] Result<Rows> read(const std::string& sql, const std::vector<std::string>& parameters = {}) const;
+  // Creates the file if need be.
   [[nodiscard]] Result<Rows> write(const std::string& sql, const std::vector<std::string>& parameters = {}) const;
 
   // Several statements, each ended by a semicolon: all or none.

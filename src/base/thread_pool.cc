@@ -16,13 +16,13 @@ ThreadPool::~ThreadPool() {
 void ThreadPool::add(const std::string& lane, std::function<void()> job) {
   const std::scoped_lock lock(mutex_);
   lanes_[lane].waiting.push_back({added_++, std::move(job)});
-  rouse_a_thread();
+  wake_a_thread();
 }
 
 void ThreadPool::set_most_threads(int most_threads) {
   const std::scoped_lock lock(mutex_);
   most_threads_ = most_threads;
-  rouse_a_thread();
+  wake_a_thread();
 }
 
 ThreadPool::Lanes::iterator ThreadPool::next_lane() {
@@ -35,8 +35,8 @@ ThreadPool::Lanes::iterator ThreadPool::next_lane() {
   return oldest;
 }
 
-// One is enough: a thread that takes a job rouses the next.
-void ThreadPool::rouse_a_thread() {
+// Waking one thread is enough, because a thread that takes a job wakes the next.
+void ThreadPool::wake_a_thread() {
   if (is_closing_ || next_lane() == lanes_.end()) return;
   if (std::ssize(threads_) == running_) threads_.emplace_back(&ThreadPool::work, this);
   has_job_.notify_one();
@@ -53,7 +53,7 @@ void ThreadPool::work() {
     lane.waiting.pop_front();
     ++lane.running;
     ++running_;
-    rouse_a_thread();
+    wake_a_thread();
     lock.unlock();
     std::exchange(job, nullptr)();
     lock.lock();

@@ -24,7 +24,7 @@ class ThreadPool {
 
   // A job must not throw.
   void add(const std::string& lane, std::function<void()> job);
-  // A lower bound ends no thread, but keeps the further ones idle.
+  // Lowering the limit ends no thread. Those above it stay idle.
   void set_most_threads(int most_threads);
 
  private:
@@ -41,7 +41,7 @@ class ThreadPool {
   void work();
   // For both, the caller must hold mutex_.
   Lanes::iterator next_lane();
-  void rouse_a_thread();
+  void wake_a_thread();
 
   std::mutex mutex_;
   std::condition_variable has_job_;

@@ -8,11 +8,11 @@
 
 namespace freshet::catalog {
 
-// Opening one contacts nothing.
+// Making a directory, a catalog or a store contacts no service.
 
 // A SQLite file in the layout of Iceberg's JDBC catalog, under the catalog name `freshet`.
 std::unique_ptr<table::Directory> make_embedded_directory(const std::string& path);
-// The same layout.
+// A PostgreSQL database in the same layout.
 std::unique_ptr<table::Directory> make_postgres_directory(const PostgresConnection& connection);
 std::unique_ptr<table::Directory> make_glue_directory(const GlueConnection& connection);
 std::unique_ptr<table::Directory> make_hive_directory(const HiveConnection& connection);
@@ -31,6 +31,7 @@ std::unique_ptr<table::Catalog> make_catalog(const LakeDefinition& lake, const s
 
 // Reaches each of the lake's tables with the credentials that its REST catalog hands out.
 std::unique_ptr<storage::Store> make_vended_store(const LakeDefinition& lake);
+// The store for the lake's tables, vended or not, behind a cache of small files.
 std::shared_ptr<storage::Store> make_lake_store(const LakeDefinition& lake);
 
 bool vends_credentials(const LakeDefinition& lake);

@@ -114,7 +114,8 @@ Result<void> Metastore::alter(const TableName& name, const HiveTable& table, net
   if (const std::string from = iceberg::property(parameters_of(stored), kMetadataLocationKey); !from.empty()) {
     context.insert({{"expected_parameter_key", kMetadataLocationKey}, {"expected_parameter_value", from}});
   }
-  // It compares columns by position, so a new one would look like a change of type. Not every version takes this.
+  // The metastore compares columns by position, so a new one would look like a change of type. Not every version
+  // takes this setting.
   std::ignore = call("setMetaConf", {net::Thrift::string("hive.metastore.disallow.incompatible.col.type.changes"),
                                      net::Thrift::string("false")});
   const auto answer =

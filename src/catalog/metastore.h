@@ -16,11 +16,11 @@ class Metastore {
   Result<net::Thrift> get(const TableName& name);
   static HiveTable::Parameters parameters_of(const net::Thrift& table);
 
-  // With its database. A conflict if the name is taken.
+  // Makes the table's database too, if need be. It is a conflict if the name is taken.
   Result<void> create(const TableName& name, const HiveTable& table);
   // What others have set on `stored` stays. Since Hive 2.3.10 and 4.0, it is a conflict if its location has changed.
   Result<void> alter(const TableName& name, const HiveTable& table, net::Thrift stored);
-  // If it is there. Its files stay.
+  // Does nothing if the table is not there. Its files stay.
   Result<void> drop(const TableName& name);
 
   // The exclusive lock that Iceberg's writers take. Returns its id.

@@ -78,7 +78,7 @@ json updates(const TableMetadata& base, const TableChange& change) {
   }
   for (const auto& [name, id] : change.tags)
     id ? set_reference(name, /*is_tag=*/true, *id) : update("remove-snapshot-ref", "ref-name", name);
-  // One each, as older servers demand.
+  // Older servers take only one snapshot in each update.
   for (const std::int64_t id : change.expired) update("remove-snapshots", "snapshot-ids", json::array({id}));
   if (!change.properties.empty()) update("set-properties", "updates", change.properties);
   return all;

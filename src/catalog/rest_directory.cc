@@ -16,7 +16,8 @@ class RestDirectory final : public table::Directory {
     return answer.is_null() ? "" : answer.at("metadata-location").get<std::string>();
   }
 
-  // The protocol has no guarded way to point at given metadata, so this is fit for a copy and not for the record.
+  // The protocol has no guarded way to point at given metadata, so this serves to publish a table, but not as
+  // its catalog of record.
   Result<void> move(const TableName& name, const std::string& from, const iceberg::TableMetadata& table) override {
     TRY_ASSIGN(const std::string location, find(name));
     if (location != from) return table::came_second(name);

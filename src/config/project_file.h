@@ -24,7 +24,7 @@ struct ProjectFile {
   std::set<std::string> unknown_connections;  // Those in which a missing variable was passed over.
 
   [[nodiscard]] bool exists() const { return !texts.by_name.empty(); }
-  // With the line that it is about.
+  // The error, with the line that it is about.
   [[nodiscard]] std::string render(const Error& error) const { return texts.render(error); }
 };
 

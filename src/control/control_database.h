@@ -16,7 +16,7 @@
 
 namespace freshet::control {
 
-// What a flow's last sync failed for, where that has a cause of its own in a diagnosis.
+// Why a flow's last sync failed, if that is one of the causes that a diagnosis names.
 enum class Hindrance : std::uint8_t { none, needs_reset, other_source, open_transaction };
 
 // How a flow's last sync went.
@@ -35,7 +35,7 @@ struct FlowHealth {
   bool operator==(const FlowHealth&) const = default;
 };
 
-// Changes that are written together.
+// Changes that are written together. `put` and `rename_state` change states, and the others the log: see ControlSql.
 class ControlBatch {
  public:
   void put(std::string_view kind, const std::string& name, const Json& body);
@@ -87,16 +87,16 @@ class ControlDatabase {
   [[nodiscard]] Result<std::vector<LogEntry>> entries(const LogQuery& query) const;
   [[nodiscard]] Result<void> write(const ControlBatch& batch) const;
 
-  // Only PostgreSQL has a lease. Takes or renews it unless another holds it, and returns the `holder` of whoever has
-  // it now, with their "id" added. From then on, this writes nothing while the lease is another's.
+  // Only PostgreSQL has a lease. Takes or renews it unless another coordinator holds it, and returns the `holder` of
+  // whoever has it now, with their "id" added. From then on, this object writes nothing while another has the lease.
   [[nodiscard]] Result<JsonView> claim_lease(const std::string& id, const Json& holder, Duration lasts);
   // Null if it has run out.
   [[nodiscard]] Result<JsonView> lease_holder() const;
 
  private:
   ControlSql sql_;
-  mutable std::mutex mutex_;
-  std::string claimant_;
+  mutable std::mutex mutex_;  // Guards claimant_.
+  std::string claimant_;      // The id of the last claim_lease(), or empty.
 };
 
 }  // namespace freshet::control

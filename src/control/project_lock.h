@@ -31,7 +31,8 @@ class ProjectLock {
   // The same for the holder of the lease, wherever it runs.
   static LockHolder holder(const ControlDatabase& control);
 
-  // The file is the owner's alone, so the token proves that a command comes from them. Other machines get `address`.
+  // Says where this coordinator takes commands: `local_address` in the lock file, and `address` in the lease, for other
+  // machines. Only the file's owner can read it, so the token proves that a command comes from them.
   Result<void> announce(const std::string& local_address, const std::string& address, const std::string& token);
   // Is stopped once another coordinator has taken over.
   [[nodiscard]] std::stop_token lost() const { return lost_.get_token(); }

@@ -73,7 +73,7 @@ Result<Checkpoint> read_checkpoint(const TableName& name, const iceberg::TableMe
       name.full(), checkpoint.error().message, table.metadata_location);
 }
 
-// With the checkpoint of the table's properties.
+// The table with the checkpoint in its properties, which is the newest one even after a rollback.
 Result<FlowTable> as_last_committed(const Lake& lake, const TableName& name, iceberg::TableMetadata metadata) {
   FlowTable table{name};
   if (!metadata.properties.contains(kCheckpointKey))
@@ -89,7 +89,7 @@ Result<FlowTable> as_last_committed(const Lake& lake, const TableName& name, ice
   return table;
 }
 
-// Says whether the current snapshot's ancestors have a checkpoint.
+// Gives the table the checkpoint of its current snapshot, or of the nearest ancestor. Returns false if none has one.
 Result<bool> take_current_checkpoint(FlowTable& table) {
   TRY_ASSIGN(auto checkpoint, checkpoint_at(table, table.metadata.current_snapshot_id));
   if (!checkpoint) return false;

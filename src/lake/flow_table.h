@@ -59,7 +59,7 @@ Result<void> check_own_columns(const FlowTable& table, std::string_view flow);
 // What to say when a column that the flow cannot do without is gone.
 std::unexpected<Error> needed_column_dropped(const FlowTable& table, std::string_view column, std::string_view flow);
 
-// For taking a table's state away: it exists, but its checkpoint need not agree with its rows.
+// For commands that take a table's state away. The table must exist, but its checkpoint need not agree with its rows.
 Result<FlowTable> load_unchecked(const Lake& lake, const TableName& name);
 
 // The newest checkpoint in a snapshot or its ancestors.

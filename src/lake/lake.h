@@ -18,7 +18,7 @@ struct Lake {
   table::Catalog& catalog;
   Clock& clock;
   std::string side_files;  // As in LakeDefinition.
-  // To publish in, by the names of their connections.
+  // The catalogs that tables can be published in, by the names of their connections.
   std::map<std::string, std::shared_ptr<table::Directory>> directories;
 };
 

@@ -33,20 +33,20 @@ struct HttpResponse {
   std::map<std::string, std::string> headers;  // By name, in lower case.
 };
 
-// Once. After Fault::outcome_unknown the server may have acted on it.
+// Sends the request once. After Fault::outcome_unknown the server may have acted on it.
 Result<HttpResponse> http_send(const HttpRequest& request);
-// For a request that may safely be repeated. Tries a few times if there is no answer, or a 429 or 5xx. Any answer is a
-// response; errors do not hold the URL.
+// For a request of any method that may safely be repeated. Tries a few times if there is no answer, or a 429 or 5xx. Any
+// answer is a response; errors do not hold the URL.
 Result<HttpResponse> http_get(const HttpRequest& request);
 
-// Of a date as HTTP writes it: "Tue, 29 Dec 2026 06:51:25 GMT".
+// Reads a date as HTTP writes it: "Tue, 29 Dec 2026 06:51:25 GMT".
 std::optional<Time> parse_http_date(const std::string& written);
 
 std::string url_escape(std::string_view part);
-// As a form is written, with + for a space.
+// Reads text as a form encodes it, with + for a space.
 std::string url_unescape(std::string part);
 
-// Of "host", "host:port" or "[::1]:port".
+// The host in "host", "host:port" or "[::1]:port".
 std::string host_in(const std::string& address);
 // Without looking a name up: only `localhost` counts.
 bool is_loopback(const std::string& host);

@@ -3,8 +3,8 @@
 
 namespace freshet::net {
 
-// Leads them to certificates, time zones and login plugins: the environment's, else the machine's, else the package's.
-// It sets variables, so call it before any thread starts.
+// Points the libraries at certificates, time zones and login plugins: the environment's, else the machine's, else the
+// package's. It sets variables, so call it before any thread starts.
 void locate_installation();
 
 }  // namespace freshet::net

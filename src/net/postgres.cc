@@ -47,7 +47,7 @@ class Session final : public PostgresSession {
     return answer(parameters.has_value());
   }
 
-  // Between statements, a server sends nothing but its farewell.
+  // Between statements, a server sends something only when it closes the connection.
   [[nodiscard]] bool is_closed() const override {
     pollfd readable{PQsocket(connection_.get()), POLLIN};
     return PQstatus(connection_.get()) != CONNECTION_OK || poll(&readable, 1, 0) != 0;

@@ -20,7 +20,7 @@ struct Mail {
   std::string body;
 };
 
-// Once. A password is sent only over TLS.
+// Tries once. A password is sent only over TLS.
 Result<void> send_mail(const Mail& mail);
 
 }  // namespace freshet::net

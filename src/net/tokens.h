@@ -37,7 +37,7 @@ class Renewed {
     Result<Credentials> fetched = fetch_();
     const Time now = system_clock().now();
     if (fetched || !held_ || !*held_ || (*held_)->expires_at <= now) held_ = std::move(fetched);
-    // After a failure too, so that a service which hangs holds callers up only a few times.
+    // The next try is put off after a failure too, so that a service which hangs holds callers up only a few times.
     renew_at_ = *held_ ? (*held_)->expires_at - std::min(kMargin, ((*held_)->expires_at - now) / 2)
                        : now + std::chrono::seconds(1);
     return *held_;

@@ -12,7 +12,8 @@
 namespace freshet::storage {
 
 // Sends a request about `path`, again if need be, so it must do no harm twice. `expected` is about the size of its
-// answer. Any answer below 500 is a response. No error is Fault::invalid, which would blame a file's content.
+// answer. Any answer below 500 but 429 is a response.
+// No error is Fault::invalid, which would blame a file's content.
 Result<net::HttpResponse> send_to_store(RequestGate& gate, RequestKind kind, const std::string& path,
                                         net::HttpRequest request, Bytes expected = 0);
 
@@ -21,6 +22,7 @@ std::string describe_failure(RequestKind kind, std::string_view path, std::strin
 
 // Whether a token sent there could be read on the way.
 bool is_exposed(const std::string& endpoint);
+// `stated`, or if that is empty, the value of the environment variable.
 std::string or_environment(const std::string& stated, const char* variable);
 
 // Sends an object in one request if it is small, and otherwise in blocks that no reader sees before the last.

@@ -18,7 +18,7 @@ class Prefetcher {
     for (const LiveFile& file : files) add(file);
   }
 
-  // In the order that they will be read in.
+  // Add the files in the order in which they will be read.
   void add(const std::string& path, Bytes size);
   // Its delete files, and then the data file.
   void add(const LiveFile& file);

@@ -109,7 +109,8 @@ inline bool list_all(std::string_view /*path*/) { return true; }
 
 Store& local_store();
 
-// Local paths and every cloud's, with `connection` for the cloud that it is of. It lasts as long as the process.
+// A store for local paths and for every cloud. It uses `connection` for that connection's cloud, and the standard
+// credential chain for the others. It lasts as long as the process.
 Store& store_for(const Connection& connection);
 
 // Other engines write local paths as file:/a/b or file:///a/b.

@@ -30,7 +30,7 @@ bool is_below_its_key(std::string_view source, const Outline& value) {
   return !value.in_brackets && value.start > line_end(source, value.lead);
 }
 
-// Each line after a line break.
+// Indents each line, and puts a line break before it.
 std::string indented(std::string_view yaml, std::size_t indent) {
   std::string lines;
   for (const std::string& line : split(yaml.substr(0, yaml.find_last_not_of(" \n") + 1), '\n'))
@@ -48,7 +48,7 @@ const Outline* find(const Outline& root, Keys path) {
   return value;
 }
 
-// The same, made if it is not there.
+// Like find(), but adds the keys that are missing.
 Outline& reach(Outline& value, Keys path) {
   if (path.empty()) return value;
   value.form = Node::Form::map;

@@ -21,10 +21,10 @@ struct Outline {
   std::size_t end = 0;
   bool is_bracketed = false;  // Itself written with { } or [ ].
   bool in_brackets = false;
-  bool is_alias = false;  // Or within one: its items are written elsewhere.
+  bool is_alias = false;  // It is an alias or within one, so its items are written elsewhere.
 
   [[nodiscard]] const Outline* find(std::string_view name) const;
-  // Wherever they are written.
+  // Compares the values, and not where or how they are written.
   [[nodiscard]] bool means_the_same(const Outline& other) const;
 };
 

@@ -10,10 +10,10 @@ namespace freshet::config {
 namespace {
 
 struct Scalar {
-  KeyPath keys;  // On the way to it. A list's item has an empty one.
+  KeyPath keys;  // The keys that lead to the value. A list's item has an empty key.
   Outline value;
 
-  // Only there: under `columns`, the same last keys name a type, which an error would repeat.
+  // Only a mask's `secret` counts. Under `columns`, the same last keys would name a type, which an error repeats.
   [[nodiscard]] bool is_secret() const {
     const KeyPath own(keys.begin() + (keys.size() > 2 && keys[0] == "members" ? 2 : 0), keys.end());
     return own.size() == 6 && own == KeyPath{"transform", "", "mask", own[3], "hash", "secret"};

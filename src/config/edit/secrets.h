@@ -7,7 +7,7 @@
 
 namespace freshet::config {
 
-// With `<hidden 1>` and so on for each `secret` that is not just a ${NAME}.
+// Returns the flow's YAML with `<hidden 1>` and so on in place of each `secret` that is not just a ${NAME}.
 Result<std::string> hide_secrets(const std::string& flow);
 // Puts the secrets of `original` back, but only as the value of a `secret`, which nothing shows.
 Result<std::string> restore_secrets(const std::string& draft, const std::string& original);

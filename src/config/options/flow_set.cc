@@ -58,7 +58,8 @@ class FlowSet {
     return {};
   }
 
-  // Only what one of the family's members could want, because a routing task is sent all of it.
+  // Lists only the names and tables that one of the family's members could want, because every routing task is sent
+  // the list.
   void note_taken(MemberRules& rules) const {
     const auto is_outside = [&](const std::string& flow) { return flows_.at(flow).member_of != rules.family; };
     const std::string start = fold_case(rules.table.substr(0, rules.table.find('{')));

@@ -91,7 +91,7 @@ Result<void> link_join(Join& each, Flow& other) {
   return {};
 }
 
-// The flows upstream of it are linked already.
+// The flows upstream of `flow` must be linked already.
 Result<void> link(Flow& flow, const FlowsByName& flows) {
   for (FlowInput& input : flow.source.inputs) {
     TRY(link_input(input, flow.source.use, *flows.at(input.flow)));

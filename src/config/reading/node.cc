@@ -14,7 +14,7 @@ namespace {
 constexpr int kMostNodes = 1'000'000;  // Aliases can make a short file very long.
 constexpr int kDeepest = 100;
 
-// Inside brackets or a SQL string. An apostrophe within a word opens none.
+// Whether the value ends inside brackets or inside a SQL string. An apostrophe within a word opens no string.
 bool ends_midway(std::string_view value) {
   int depth = 0;
   bool quoted = false;

@@ -21,7 +21,7 @@ class Variables {
   struct Filled {
     std::string text;
     bool has_unknown = false;  // A variable was passed over, and a made-up number stands in its place.
-    bool is_unknown = false;   // And the value is nothing but that variable.
+    bool is_unknown = false;   // The whole value is one such variable.
   };
 
   // Relative paths start at `folder`.

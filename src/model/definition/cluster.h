@@ -55,8 +55,8 @@ struct ClusterEvent {
   Type type = Type::scaled;
   std::string reason;
   int from_units = 0;
-  int to_units = 0;  // What was wished for, at the limit.
-  std::string flow;  // Of a worker's end, like `worker`.
+  int to_units = 0;  // For `at_limit`, the units that were wanted.
+  std::string flow;  // This and `worker` are set when a worker has ended.
   std::string worker;
 };
 

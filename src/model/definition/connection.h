@@ -145,14 +145,14 @@ inline bool is_catalog(const Connection& connection) {
 struct LakeDefinition {
   std::string path;
   Connection connection;
-  Connection catalog;  // Of record. None stands for the embedded one.
+  Connection catalog;  // The catalog of record. NoConnection stands for the embedded one.
   // A REST catalog chooses where each new table goes. `path` is then the default folder, for what is in no table.
   bool catalog_places_tables = false;
   std::vector<std::string> tables;  // The full names of the flows' tables and their quarantines.
   std::string side_files;           // Empty for the usual place.
 };
 
-// The connection if it is of that kind, and otherwise the standard chain's.
+// The connection if it is of that kind. Otherwise an empty one, which stands for the standard credential chain.
 template <class T>
 T as_kind(const Connection& connection) {
   const T* held = std::get_if<T>(&connection);

@@ -15,7 +15,7 @@
 
 namespace freshet {
 
-// Of the tables of lookups, outside targets and families' logs.
+// The namespace of the tables of lookups, outside targets and families' logs.
 constexpr std::string_view kOwnNamespace = "_freshet";
 
 // A database's member is named SCHEMA.TABLE, and each of the two parts has a placeholder.
@@ -39,7 +39,7 @@ struct MemberRules {
   std::string table;                                  // With the placeholder.
   std::vector<Named<std::string>> tables_by_pattern;  // For members that `members` gives another table.
   int max_members = 0;
-  // Of flows outside the family. Quarantines count as tables.
+  // What flows outside the family already use. Quarantines count as tables.
   std::set<std::string> taken_names;
   std::set<std::string> taken_tables;
 };
@@ -51,7 +51,7 @@ struct MemberName {
 
 // Whether a key of `members` means the member of that value.
 bool names_member(std::string_view pattern, std::string_view value);
-// With the value, as a table's name can have it, in the place of the placeholder.
+// Replaces the placeholder with the value, in a spelling that a table's name can have.
 std::string with_placeholder(std::string written, std::string_view placeholder, std::string_view value);
 
 // Decides which values have a member. Of two that would share a name or a table, the first has it.
@@ -80,7 +80,7 @@ class MemberRegister {
 struct Family {
   MemberRules rules;
   std::optional<Located> route;
-  std::vector<std::string> values;    // That have been found.
+  std::vector<std::string> values;    // The topics, folders, routed values or tables found so far.
   std::vector<std::string> members;   // The names of their flows.
   std::vector<std::string> refusals;  // Why some of those values have no member.
   bool has_log = false;

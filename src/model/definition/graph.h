@@ -10,13 +10,13 @@
 
 namespace freshet {
 
-// The names of those that it reads from, delivers to or publishes in. The lake's own are not among them.
+// The names of the connections that the flow reads from, delivers to or publishes in. The lake's are not added.
 std::vector<std::string> connections_of(const Flow& flow, const std::map<std::string, Connection>& connections);
 
-// The divisors of so many partitions or shards, as a list in words.
+// The values of `shards` that divide this many partitions evenly, as text: "1, 2, 3, 6".
 std::string shards_that_fit(int count);
 
-// Each after those that it reads or joins. Flows on a cycle, and those after them, are left out.
+// Each flow after those that it reads or joins. Flows on a cycle, and those after them, are left out.
 std::vector<const Flow*> upstream_first(const std::vector<Flow>& flows);
 
 // The flows whose rows are made from those of the named ones, at any distance, upstream first. A join to a lookup

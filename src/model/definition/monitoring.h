@@ -36,7 +36,7 @@ struct Report {
   auto operator<=>(const Report&) const = default;
 };
 
-// Each may do all that those before it may.
+// Each role may do all that the roles before it may.
 enum class Role : std::uint8_t { anyone, lookup, read, admin };
 
 struct ServerDefinition {

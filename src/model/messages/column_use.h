@@ -7,10 +7,10 @@
 
 namespace freshet {
 
-// Its name after every `rename`.
+// The column's name after every `rename`.
 std::string final_name(const IngestJob& job, std::string column);
 
-// Whether its value may decide anything but its own stored value. SQL that has its name as a word counts.
+// Whether the column's value may affect anything besides the column itself. SQL that has its name as a word counts.
 bool is_computed_on(const IngestJob& job, std::string column);
 
 // Whether a step may leave a record without a row.

@@ -59,8 +59,8 @@ enum class Severity : std::uint8_t { info, warning, error };
 // What a sync's time goes to.
 enum class Phase : std::uint8_t {
   source,    // Asking what there is to read.
-  lookups,   // Waiting for those that it joins.
-  tasks,     // Waiting for a unit included.
+  lookups,   // Waiting for the flows that it joins.
+  tasks,     // Running tasks, and waiting for units to run them.
   catalog,   // Loading the table, committing and publishing.
   services,  // Compaction and cleaning.
   target,    // Delivering to an outside system.
@@ -105,7 +105,7 @@ struct SyncRecord {
   std::vector<CommitRecord> commits;
   std::vector<TaskRecord> tasks;
   std::map<Phase, Duration> time;  // So far.
-  Phase phase = Phase::catalog;    // That it is in, or failed in.
+  Phase phase = Phase::catalog;    // The phase that the sync is in, or failed in.
   std::optional<Error> error;
   bool was_stopped = false;  // By a pause, a new definition or the coordinator's end. That is no error.
   std::optional<TableTotals> table;
@@ -120,7 +120,8 @@ class Observer {
  public:
   virtual ~Observer() = default;
   virtual void task_finished(const std::string& /*flow*/, const TaskRecord& /*task*/) {}
-  // Of any stage. A failure fails the sync, which is how a lookup that cannot be loaded for serving counts as delay.
+  // Is called after a commit of any stage. A failure fails the sync, so a lookup that cannot be loaded for serving
+  // shows as delayed.
   virtual Result<void> committed(const std::string& /*flow*/) { return {}; }
   // All topics, folders or routed values that a family has now.
   virtual void members_found(const std::string& /*family*/, const std::vector<std::string>& /*values*/) {}

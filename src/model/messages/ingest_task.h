@@ -61,9 +61,12 @@ struct IngestRequest {
   std::vector<std::string> replaced_files;
   NewColumns new_columns;  // Those whose types are still open, with empty tallies.
 
-  // Set by the executor, for a task whose worker has died.
-  std::optional<int> batch_records;          // At most so many at a time, into small files, to need less memory.
-  std::optional<std::int64_t> careful_from;  // From this record on a batch's worth go one by one, to find the culprit.
+  // The executor sets the last two, for a task whose worker has died.
+
+  // To need less memory, the task takes at most this many records at a time, and writes small files.
+  std::optional<int> batch_records;
+  // To find the record that ends the worker, the task takes a batch's worth of records one by one, from this one on.
+  std::optional<std::int64_t> careful_from;
 
   [[nodiscard]] bool is_retry() const { return !ranges.empty() && std::holds_alternative<QuarantineRange>(ranges[0]); }
 };

@@ -7,7 +7,7 @@
 namespace freshet {
 namespace {
 
-// Values under this share of a column are odd ones, which do not decide its type.
+// Values of other kinds do not decide a column's type while they are fewer than one in this many.
 constexpr std::int64_t kOneOddIn = 100;
 
 std::array<std::int64_t, 4> counts_of(const KindTally& tally) {
@@ -29,6 +29,7 @@ bool settle_column(Field& field, const KindTally& tally) {
   const std::array kinds{Kind::boolean, Kind::int64, tally.zoned_times > 0 ? Kind::timestamptz : Kind::timestamp,
                          Kind::string};
   const Kind chosen = (total - *most) * kOneOddIn < total ? kinds.at(most - counts.begin()) : Kind::string;
+  // A type of the same class, such as a double where a long is chosen, stays.
   KindTally present;
   KindTally wanted;
   ++present.of(field.kind);

@@ -11,7 +11,7 @@ namespace {
 
 bool is_time(Kind kind) { return kind == Kind::date || kind == Kind::timestamp || kind == Kind::timestamptz; }
 
-// The narrowest type that holds the text of both.
+// Replaces a guessed type with the narrowest one that holds the text of both fields.
 void overturn(Field& known, const Field& seen) {
   const auto takes_fractions = [](const Field& field) {
     return field.kind == Kind::float64 || field.typing == Typing::widening;
@@ -62,7 +62,7 @@ void apply_hints_within(Field& parent, const std::string& path, const ColumnHint
 }
 
 // Iceberg indexes fields by their dotted path, in which a list's or map's children have names too.
-// `holder` is the parent as a hint names it, and `holders` has that of each path so far.
+// `holder` is the parent's path as `columns:` would spell it. `holders` maps each path seen so far to its holder.
 std::optional<std::string> find_flaw_within(const Field& within, const std::string& parent, const std::string& holder,
                                             int depth, std::unordered_map<std::string, std::string>& holders) {
   for (const Field& field : within.children) {

@@ -14,7 +14,7 @@ struct TableLayout {
   std::string location;
   Schema schema;  // With the names that the flow gives the columns.
   PartitionSpec spec;
-  std::string instant;  // Ends each file's name.
+  std::string instant;  // Ends each file's name, where Hudi looks for the commit that wrote it.
   std::string side_folder;
   // By field id, the table's names for the columns that another engine has renamed. Data files have these.
   std::map<int, std::string> stored_names;

@@ -30,7 +30,7 @@ struct QuarantineFile {
 struct QuarantineChange {
   std::vector<QuarantineFile> added;
   std::vector<std::string> removed;
-  // After a restore or a reset: a manifest list whose files take the place of all its own. Empty text has none.
+  // After a restore or a reset: a manifest list whose files replace all of the quarantine's. Empty text empties it.
   std::optional<std::string> becomes;
 
   [[nodiscard]] bool empty() const { return added.empty() && removed.empty() && !becomes; }

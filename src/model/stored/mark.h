@@ -17,7 +17,7 @@ struct Mark {
   Position position;
   std::vector<Span> spans;  // Only if the position has side files, which do not outlive the snapshot.
   Counts totals;
-  std::int64_t read = 0;  // By this commit.
+  std::int64_t read = 0;  // The records that this commit read.
   std::int64_t foreign_rows = 0;
   bool is_swap = false;   // It stands for the many commits of a reset, a rewind or a restore.
   bool is_first = false;  // The table holds nothing that an earlier commit wrote.

@@ -14,8 +14,8 @@ namespace freshet {
 
 // A rewind or a restore, as the flows that read the table need to know it. The oldest may stand for several in a row.
 struct Rewound {
-  std::int64_t since = 0;  // The generation that it ended, and the one that it began.
-  std::int64_t generation = 0;
+  std::int64_t since = 0;          // The generation that it ended.
+  std::int64_t generation = 0;     // The generation that it began.
   std::int64_t commit = 0;         // The rows of this commit and of earlier ones have stayed.
   Time stream_time;                // The rows that came in place of the others are complete through this time.
   bool has_change_set = false;     // Readers find all that it did among the table's changes.
