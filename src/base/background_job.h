@@ -9,8 +9,8 @@
 
 namespace freshet {
 
-// Runs work that may wait long for an answer on a thread of its own, one piece at a time. Destroying the last copy waits
-// for the work. A copy can be waited for without holding its owner's lock.
+// Runs work that may wait long for an answer on a thread of its own, one piece at a time. Destroying the last copy
+// waits for the work. A copy can be waited for without holding its owner's lock.
 class BackgroundJob {
  public:
   // Does nothing while the last piece is still running.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <list>
 
-
 #include "base/damage.h"
 
 namespace freshet::storage {

@@ -112,7 +112,7 @@ Reader<Project> project_reader(Context& context) {
     value.connections = context.connections;
     for (Flow& flow : value.flows) {
       value.lake.tables.insert(value.lake.tables.end(), {flow.table.full(), flow.table.quarantine().full()});
-      // A view's query gets a third of a unit. The rest is for reading its inputs, and comparing and writing its result.
+      // A view's query gets a third of a unit. The rest is for reading its inputs and for its result.
       if (flow.view) flow.view->memory = value.clusters.at(flow.cluster).unit_memory / 3;
     }
     return value;
