@@ -116,6 +116,15 @@ def test_a_line_with_a_secret_is_not_shown(project):
     assert "unknown key 'salt'" in output and "hunter2" not in output
 
 
+def test_nor_is_a_line_under_a_key_for_secrets(project):
+    tokens = "server:\n  tokens:\n# For the team.\n    admin: [hunter2hunter2hunter2hunter2, short]\n"
+    headers = "connections:\n  c:\n    type: schema_registry\n    headers:\n      X-Api-Key: [hunter2]\n"
+    for section in (tokens, headers):
+        project.write_config("flows: {}\n" + section)
+        output = project.run("check", status=2)
+        assert "freshet.yaml:" in output and "hunter2" not in output
+
+
 def test_a_line_with_a_web_address_is_not_shown(project):
     project.write_config("flows: {}\nnotify:\n  - {slak: 'https://hooks.example/hunter2'}\n")
     output = project.run("check", status=2)
@@ -144,3 +153,20 @@ def test_preview_shows_each_step_and_writes_nothing(project):
     assert report["invalid"][0]["position"] == "inbox/a.jsonl:3"
     assert "== derive: 2 rows\nid    twice\nlong  long\n2     4\n3     6\n" in project.run("preview", "events")
     assert sorted(path.name for path in project.folder.iterdir()) == ["freshet.yaml", "inbox"]
+
+
+def test_a_connections_address_has_no_part_of_its_password(project):
+    url = "host=127.0.0.1 port=1 password=hunter2://x"
+    project.configure(sections={"connections": {"db": {"type": "postgres", "url": url}}})
+    with project.serving():
+        shown = project.run("connections", "--json")
+    assert "host=127.0.0.1 port=1" in shown and "hunter2" not in shown
+
+
+def test_a_relative_ca_file_is_in_the_projects_folder(project):
+    certificate, key = self_signed(project.folder)
+    with answering(lambda request: (200, b"[]"), (certificate, key)) as registry:
+        connection = {"type": "schema_registry", "url": registry.url, "ca_file": certificate.name}
+        project.configure(sections={"connections": {"schemas": connection}})
+        with project.serving():
+            wait_until(lambda: project.run("connections") and registry.requests)

@@ -26,7 +26,7 @@ std::string lake_connection(const Project& project) {
 
 // Of a URL, or of libpq's `key=value` form.
 std::string postgres_address(const std::string& url) {
-  if (url.contains("://")) return net::origin_of(url);
+  if (url.starts_with("postgres://") || url.starts_with("postgresql://")) return net::origin_of(url);
   std::vector<std::string> shown = split(url, ' ');
   std::erase_if(shown,
                 [](const std::string& part) { return !part.starts_with("host=") && !part.starts_with("port="); });

@@ -118,7 +118,7 @@ Result<void> check_registry_keys(const RegistryConnection& registry) {
   return check_headers(registry.headers);
 }
 
-Reader<Connection> registry_connection() {
+Reader<Connection> registry_connection(const Context& context) {
   using T = RegistryConnection;
   const auto set_service = [](T& connection, std::size_t index) { connection.is_glue = index == 1; };
   auto reader = connection_of<T>(
@@ -139,7 +139,7 @@ Reader<Connection> registry_connection() {
                  "Sent with each request to the registry, such as Confluent Cloud's `target-sr-cluster`."),
           key<T>("context", words("name"), &T::context,
                  "The schema context that ids belong to. Default: the one that has the topic's subject."),
-          key<T>("ca_file", words("path"), &T::ca_file, "The certificates to trust."),
+          key<T>("ca_file", path_reader(context), &T::ca_file, "The certificates to trust."),
           key<T>("connection", words("name"), kNamesAws, "For `glue`: an AWS connection. Default: the standard chain."),
       });
   return then<Connection>(std::move(reader), [](const Connection& connection) {
@@ -147,7 +147,7 @@ Reader<Connection> registry_connection() {
   });
 }
 
-Reader<Connection> rest_connection() {
+Reader<Connection> rest_connection(const Context& context) {
   using T = RestConnection;
   auto reader = connection_of<T>(
       "Iceberg REST",
@@ -168,7 +168,7 @@ Reader<Connection> rest_connection() {
                  "Sent with each request to the catalog. Write secrets as `${NAME}`."),
           key<T>("vended_credentials", boolean(), &T::vended_credentials,
                  "Reach tables on S3, GCS or Azure with the credentials that the catalog hands out."),
-          key<T>("ca_file", words("path"), &T::ca_file, "The certificates to trust."),
+          key<T>("ca_file", path_reader(context), &T::ca_file, "The certificates to trust."),
       });
   return then<Connection>(std::move(reader), [](Connection connection) -> Result<Connection> {
     const T& rest = std::get<T>(connection);
@@ -229,11 +229,11 @@ std::string_view type_for(Cloud cloud) {
   return cloud == Cloud::aws ? AwsConnection::kTag : cloud == Cloud::gcs ? GcsConnection::kTag : AzureConnection::kTag;
 }
 
-Reader<Connection> connection_reader() {
+Reader<Connection> connection_reader(const Context& context) {
   std::vector<Reader<Connection>> readers;
   for (const ConnectionOptions* declared : connector_options().connections) readers.push_back(declared->options());
-  readers.append_range(std::array{aws_connection(), gcs_connection(), azure_connection(), registry_connection(),
-                                  rest_connection(), glue_connection(), hive_connection(), postgres_connection()});
+  readers.append_range(std::array{aws_connection(), gcs_connection(), azure_connection(), registry_connection(context),
+                                  rest_connection(context), glue_connection(), hive_connection(), postgres_connection()});
   Shape shape{.form = Shape::Form::any_of};
   std::vector<std::string> types;
   for (const Reader<Connection>& reader : readers) {
@@ -264,9 +264,9 @@ Result<Connection> with_aws(Connection connection, const AwsConnection& aws) {
 
 }  // namespace
 
-Reader<std::map<std::string, Connection>> connections_reader() {
+Reader<std::map<std::string, Connection>> connections_reader(const Context& context) {
   using T = std::map<std::string, Connection>;
-  auto named = map_of<Named>(connection_reader());
+  auto named = map_of<Named>(connection_reader(context));
   return {std::move(named.shape), [read = std::move(named.read)](const Node& node) -> Result<T> {
             TRY_ASSIGN(const auto entries, read(node));
             Context all;

@@ -19,7 +19,7 @@ namespace freshet::config {
 // The project's sections.
 
 Reader<Project> project_reader(Context& context);
-Reader<std::map<std::string, Connection>> connections_reader();
+Reader<std::map<std::string, Connection>> connections_reader(const Context& context);
 Reader<std::map<std::string, Cluster>> clusters_reader();
 // Refuses a flow whose cluster is unknown, or cannot reach what the flow reads and writes.
 Reader<Project> with_checked_clusters(Reader<Project> reader);

@@ -3,7 +3,10 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <array>
+#include <ranges>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "base/text.h"
@@ -119,6 +122,21 @@ class Converter {
   int nodes_ = 0;
 };
 
+// Of the last line. The keys that it stands under count too, as with a role under `tokens`.
+bool may_hold_secret(std::span<const std::string> lines) {
+  constexpr std::array kSigns{"password",    "secret", "token",         "sasl",    "ssl.",  "_key",
+                              "credentials", "@",      "authorization", "headers", "http:", "https:"};
+  std::size_t inner_indent = std::string::npos;
+  for (const std::string& line : lines | std::views::reverse) {
+    const std::size_t indent = line.find_first_not_of(" \r");
+    if (indent >= inner_indent || (line[indent] == '#' && &line != &lines.back())) continue;
+    const std::string folded = fold_case(line);
+    if (std::ranges::any_of(kSigns, [&](const char* sign) { return folded.contains(sign); })) return true;
+    inner_indent = indent + (line[indent] == '-' ? 1 : 0);  // A list may stand right below its key.
+  }
+  return false;
+}
+
 }  // namespace
 
 Node Node::scalar(std::string key, std::string value) {
@@ -167,11 +185,7 @@ std::string render_error(const Error& error, std::string_view source) {
   if (error.place.line < 1 || error.place.line > std::ssize(lines)) return describe(error);
   std::string line = lines[error.place.line - 1];
   if (line.ends_with('\r')) line.pop_back();
-  const auto mentions = [folded = fold_case(line)](const char* word) { return folded.contains(word); };
-  if (std::ranges::any_of(std::array{"password", "secret", "token", "sasl", "ssl.", "_key", "credentials", "@",
-                                     "authorization", "http:", "https:"},
-                          mentions))
-    return describe(error);
+  if (may_hold_secret(std::span(lines).first(error.place.line))) return describe(error);
   const std::size_t column = error.place.column;
   if (column == 0 || column > line.size() + 1) return text("{}\n{}", describe(error), line);
 
