@@ -61,6 +61,10 @@ class Pools final : public Clusters {
       return pool ? pool->units_for(flow_) : 1;
     }
 
+    void expect(int tasks) override {
+      if (const auto pool = owner_.pools()[cluster_]) pool->expect(tasks);
+    }
+
     std::vector<Result<TaskResult>> run(const std::vector<TaskRequest>& requests, const std::stop_token& stop,
                                         const OnProgress& on_progress) override {
       const auto pool = owner_.pools()[cluster_];

@@ -19,6 +19,8 @@ class Executor {
   virtual ~Executor() = default;
   // That the flow can hope to get now.
   [[nodiscard]] virtual int units() const = 0;
+  // Says that so many tasks are about to come, so that their workers can start meanwhile.
+  virtual void expect(int /*tasks*/) {}
   // A result for each request, in order. A task whose worker dies is run again.
   virtual std::vector<Result<TaskResult>> run(const std::vector<TaskRequest>& requests, const std::stop_token& stop,
                                               const OnProgress& on_progress) = 0;

@@ -82,6 +82,11 @@ int Pool::units_for(const std::string& flow) {
   return queue_.share_of(flow, wanted_units(definition_, boundless).units);
 }
 
+void Pool::expect(int tasks) {
+  const Lock lock(mutex_);
+  rescale(tasks);
+}
+
 std::vector<Result<TaskResult>> Pool::run(const std::string& flow, const std::vector<TaskRequest>& requests,
                                           const std::stop_token& stop, const Executor::OnProgress& on_progress) {
   std::vector<Result<TaskResult>> results(requests.size(), cancelled());
@@ -244,13 +249,13 @@ void Pool::supervise(const std::stop_token& stop) {
   }
 }
 
-Demand Pool::demand() {
-  return window_.observe(steady_now(), {.units = size_, .busy = queue_.running(), .backlog = queue_.waiting()});
+Demand Pool::demand(int expected_tasks) {
+  return window_.observe(steady_now(), {.units = size_, .busy = queue_.running(), .backlog = queue_.waiting() + expected_tasks});
 }
 
-void Pool::rescale() {
+void Pool::rescale(int expected_tasks) {
   using enum ClusterEvent::Type;
-  const Demand present = demand();
+  const Demand present = demand(expected_tasks);
   const Wish wish = wanted_units(definition_, present);
   if (wish.units != size_)
     on_event_({.type = scaled, .reason = wish.reason, .from_units = size_, .to_units = wish.units});

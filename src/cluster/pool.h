@@ -25,6 +25,7 @@ class Pool {
   // Workers that no longer fit it are replaced as they finish their tasks.
   void define(const Cluster& definition);
   int units_for(const std::string& flow);
+  void expect(int tasks);
   std::vector<Result<TaskResult>> run(const std::string& flow, const std::vector<TaskRequest>& requests,
                                       const std::stop_token& stop, const Executor::OnProgress& on_progress);
   ClusterLoad load();
@@ -44,8 +45,8 @@ class Pool {
 
   void supervise(const std::stop_token& stop);
   // The rest need the lock too.
-  Demand demand();
-  void rescale();
+  Demand demand(int expected_tasks = 0);
+  void rescale(int expected_tasks = 0);
   void resize();
   void retire(Unit& unit);
   void enqueue(Task& task);

@@ -330,6 +330,7 @@ Result<IngestResult> sample(const WriteJob& job, const connectors::Plan& plan, c
   TRY_ASSIGN(IngestRequest request,
              request_for(job, plan.shards.empty() ? std::vector<Range>{} : plan.shards[0], schemas, {}));
   request.sample = true;
+  job.executor.expect(static_cast<int>(plan.shards.size()));
   return job.executor.run_one(std::move(request), job.stop);
 }
 
