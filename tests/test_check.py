@@ -1,6 +1,12 @@
 """Mistakes in freshet.yaml are found without data, and pointed at."""
 
+import subprocess
+
 import pytest
+
+from tests.support.project import FRESHET
+from tests.support.proxy import answering
+from tests.support.tls import self_signed
 
 HEAD = "flows:\n  orders:\n    from: {files: ./inbox}\n    to: {table: orders}\n"
 
@@ -157,9 +163,8 @@ def test_preview_shows_each_step_and_writes_nothing(project):
 
 def test_a_connections_address_has_no_part_of_its_password(project):
     url = "host=127.0.0.1 port=1 password=hunter2://x"
-    project.configure(sections={"connections": {"db": {"type": "postgres", "url": url}}})
-    with project.serving():
-        shown = project.run("connections", "--json")
+    project.configure(connections={"db": {"type": "postgres", "url": url}})
+    shown = project.start("connections", "--json", stdout=subprocess.PIPE).communicate()[0]
     assert "host=127.0.0.1 port=1" in shown and "hunter2" not in shown
 
 
@@ -167,6 +172,7 @@ def test_a_relative_ca_file_is_in_the_projects_folder(project):
     certificate, key = self_signed(project.folder)
     with answering(lambda request: (200, b"[]"), (certificate, key)) as registry:
         connection = {"type": "schema_registry", "url": registry.url, "ca_file": certificate.name}
-        project.configure(sections={"connections": {"schemas": connection}})
-        with project.serving():
-            wait_until(lambda: project.run("connections") and registry.requests)
+        project.configure(connections={"schemas": connection})
+        command = [FRESHET, "-C", project.folder, "connections"]
+        subprocess.run(command, cwd=project.folder.parent, env=project.environment, capture_output=True, check=False)
+        assert registry.requests
