@@ -25,7 +25,7 @@ from bench.pipelines import aggregates, lookups
 from bench.rewinding import rewind
 from bench.shapes import logs, sparse
 from bench.upserts import upserts
-from tools.jars import CACHE
+from tools.servers.shared import CACHE
 
 BENCHMARKS = {
     benchmark.__name__: benchmark

@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from tools.jars import CACHE
+from tools.servers.shared import CACHE
 
 Maker = Callable[[random.Random, int], dict[str, object]]
 

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from tools.servers.shared import CACHE, install_once, run_installer
 
-__all__ = ["CACHE", "JAVA", "jars", "jars_of", "maven"]
-
 # For servers that tests start: small, and quick to start.
 JAVA = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from tools.jars import CACHE
+from tools.servers.shared import CACHE
 
 ROOT = Path(__file__).parent.parent.resolve()
 CLEAN = CACHE / "tidy"

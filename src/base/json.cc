@@ -99,7 +99,7 @@ std::map<std::string, std::int64_t> JsonView::integers() const {
 }
 
 std::optional<Time> JsonView::time() const {
-  return parse_timestamp(words()).transform([](const Timestamp& stamp) { return Time(Duration(stamp.micros / 1000)); });
+  return parse_timestamp(words()).transform([](const Timestamp& stamp) { return from_micros(stamp.micros); });
 }
 
 }  // namespace freshet

@@ -29,5 +29,6 @@ std::string format_duration(Duration duration);
 
 inline double in_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 inline std::int64_t to_micros(Time time) { return std::chrono::microseconds(time.time_since_epoch()).count(); }
+inline Time from_micros(std::int64_t micros) { return Time(Duration(micros / 1000)); }
 
 }  // namespace freshet

@@ -14,7 +14,7 @@ Result<StreamStart> parse_start(const std::string& written) {
         "'{}' is not a start; write earliest, latest, a time such as 2026-01-31T12:00:00Z, or {{group: NAME}}",
         written);
   }
-  return StreamStart{StreamStart::At::time, Time(Duration(time->micros / 1000))};
+  return StreamStart{StreamStart::At::time, from_micros(time->micros)};
 }
 
 }  // namespace

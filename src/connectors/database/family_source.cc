@@ -106,7 +106,7 @@ class FamilySource final : public Source {
       advanced_ = stored;
     }
     TRY_ASSIGN(pending_, open_->log->check(stored));
-    if (stored && pending_.bytes != 0 && pending_.records != 0) pending_.oldest = Time(Duration(stored->micros / 1000));
+    if (stored && pending_.bytes != 0 && pending_.records != 0) pending_.oldest = from_micros(stored->micros);
     if (open_->capture.has_old_catalog() || !open_->log->logs_definitions()) TRY(open_->capture.read_catalog());
     if (use_ == SourceUse::inspect) {
       note_warnings();

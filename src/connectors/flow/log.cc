@@ -35,7 +35,7 @@ Result<LogContents> read_log(const lake::Lake& lake, const lake::FlowTable& log)
     const auto [route, last_route] = bounds(kRouteColumn);
     const LogFile each{table::without_statistics(file),
                        static_cast<std::size_t>(route),
-                       {commit, Time(Duration(bounds(kTimeColumn).first / 1000))}};
+                       {commit, from_micros(bounds(kTimeColumn).first)}};
     if (commit != last_commit || route != last_route || each.route >= contents.schemas.routes.size() ||
         !in_order.try_emplace({commit, bounds(kPlaceColumn).first}, each).second) {
       return invalid(

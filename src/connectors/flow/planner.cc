@@ -262,8 +262,8 @@ class InputSource final : public Source {
       const auto [oldest, newest] = bounds(file, kTimeColumn, to_micros(table.last_stream_time));
       Candidate each{tables_.size(),
                      table::without_statistics(file),
-                     {first, Time(Duration(oldest / 1000))},
-                     {std::min(last, last_wanted), Time(Duration(newest / 1000))}};
+                     {first, from_micros(oldest)},
+                     {std::min(last, last_wanted), from_micros(newest)}};
       if (first <= last_wanted && !is_read(each)) candidates_.push_back(std::move(each));
     }
     return {};

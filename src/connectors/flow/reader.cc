@@ -104,7 +104,7 @@ class TableReader final : public Reader {
     const std::int64_t end = std::min(rows->num_rows(), piece().end - first);
     for (std::int64_t row = std::max<std::int64_t>(0, piece().begin - first); row < end; ++row) {
       const auto is_within = [&](const RowLimit& limit) {
-        return commits[row] <= limit.commit && Time(Duration(times[row] / 1000)) <= limit.time;
+        return commits[row] <= limit.commit && from_micros(times[row]) <= limit.time;
       };
       // Another engine added the row. It is read once the flow that writes the table has given it a commit.
       if (commit_column->IsNull(row)) continue;

@@ -38,7 +38,7 @@ Result<std::optional<RowStamp>> stamp_of_adopted_rows(const FlowWork& work, cons
   const Counts& totals = table.checkpoint().totals;
   const std::int64_t further =
       std::ranges::fold_left(by_commit | std::views::values, totals.removed - totals.rows, std::plus());
-  if (further <= 0) return RowStamp{iceberg::kAdoptionCommit, Time(Duration(adoption->time_micros / 1000))};
+  if (further <= 0) return RowStamp{iceberg::kAdoptionCommit, from_micros(adoption->time_micros)};
   if (by_commit[0] > further) {
     work.report.warnings.insert(
         "another engine has both added rows and compacted adopted ones, which cannot be told apart; readers and "

@@ -30,7 +30,7 @@ Result<Reply> list_syncs(project::ProjectService& service, const Request& reques
   if (!request["before"].empty()) {
     const auto before = parse_timestamp(request["before"]);
     if (!before) return invalid("`before` is a time, such as 2026-03-31T03:00:00Z");
-    query.before = Time(Duration(before->micros / 1000));
+    query.before = from_micros(before->micros);
   }
   const auto open = service.coordinator().activity(name).value_or(coordinator::FlowActivity{}).open_sync;
   TRY_ASSIGN(const auto entries, service.journal().entries(query));

@@ -10,7 +10,7 @@ namespace {
 
 Result<Time> moment_in(const std::string& written, Time now) {
   if (const auto ago = parse_duration(written)) return now - *ago;
-  if (const auto stamp = parse_timestamp(written)) return Time(Duration(stamp->micros / 1000));
+  if (const auto stamp = parse_timestamp(written)) return from_micros(stamp->micros);
   return invalid("'{}' is neither a time, such as 2026-03-31T03:00:00Z, nor how long ago, such as 6h",
                  excerpt(written));
 }

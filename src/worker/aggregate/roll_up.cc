@@ -72,7 +72,7 @@ class RollUp {
     StateFiles states;
     TRY(states.add(files_.open(oldest->states)));
     return states.scan({}, [&](std::size_t /*file*/, const StateEntry& entry) {
-      first = std::min(first.value_or(Time::max()), Time(Duration(entry.slice / 1000)));
+      first = std::min(first.value_or(Time::max()), from_micros(entry.slice));
       return Result<void>();
     });
   }

@@ -322,7 +322,7 @@ std::int64_t cutoff_at(const Aggregation& aggregation, std::optional<std::int64_
 
 std::int64_t cutoff_after(const Aggregation& aggregation, const Frontiers& frontiers, std::int64_t slice) {
   if (aggregation.window && !aggregation.time)
-    return cutoff_at(aggregation, to_micros(std::chrono::floor<std::chrono::minutes>(Time(Duration(slice / 1000)))));
+    return cutoff_at(aggregation, to_micros(std::chrono::floor<std::chrono::minutes>(from_micros(slice))));
   const auto later = frontiers.upper_bound(slice);
   return later == frontiers.begin() ? kBeforeAll : cutoff_at(aggregation, std::prev(later)->second);
 }
@@ -341,7 +341,7 @@ Result<Frontiers> read_frontiers(SegmentFiles& files, std::span<const StateSegme
   return frontiers;
 }
 
-std::string pane_key(std::int64_t pane) { return table::sort_key_of(Time(Duration(pane / 1000))); }
+std::string pane_key(std::int64_t pane) { return table::sort_key_of(from_micros(pane)); }
 
 Result<std::optional<StateSegment>> collapse(const StateFiles& from, const Collapse& how, const AggregateJob& job,
                                              storage::Store& store) {
