@@ -47,9 +47,9 @@ class FileWriter final : public ParquetWriter {
         key_ids_(std::move(key_ids)) {}
 
   Result<void> open(storage::Store& store, bool is_short_lived) {
-    is_compressed_ = !is_short_lived;
-    const auto settings = properties(is_compressed_);
+    const auto settings = properties(/*is_compressed=*/!is_short_lived);
     TRY(checked(parquet::arrow::ToParquetSchema(arrow_schema_.get(), *settings, &columns_)));
+    if (!is_short_lived) compressors_.resize(columns_->num_columns());
     footer_ = parquet::FileMetaDataBuilder::Make(columns_.get(), settings);
     page_index_ = parquet::PageIndexBuilder::Make(columns_.get());
     TRY_ASSIGN(auto object, store.create(path_));
@@ -98,7 +98,8 @@ class FileWriter final : public ParquetWriter {
     chunks_.reserve(columns_->num_columns());
     while (std::ssize(chunks_) < columns_->num_columns()) {
       const parquet::ColumnDescriptor& column = *columns_->Column(static_cast<int>(chunks_.size()));
-      chunks_.emplace_back(column, is_compressed_, std::ranges::contains(key_ids_, column.schema_node()->field_id()));
+      chunks_.emplace_back(column, compressors_.empty() ? nullptr : &compressors_[chunks_.size()],
+                           std::ranges::contains(key_ids_, column.schema_node()->field_id()));
     }
     rows_ += rows.num_rows();
     auto chunk = chunks_.begin();
@@ -172,7 +173,7 @@ class FileWriter final : public ParquetWriter {
   std::vector<int> key_ids_;
   std::shared_ptr<parquet::SchemaDescriptor> columns_;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
-  bool is_compressed_ = true;
+  std::vector<encoder::Compressor> compressors_;  // One for each column, or none.
   std::shared_ptr<arrow::io::OutputStream> stream_;
 
   // The row groups that have ended.

@@ -193,6 +193,18 @@ TEST_F(ParquetWriterTest, BoundsFollowEachTypesOrder) {
   const auto bytes = [](double value) { return std::string(reinterpret_cast<const char*>(&value), sizeof value); };
   using Bounds = std::pair<std::string, std::string>;
   EXPECT_EQ(bounds(Kind::string, {"b", "é", "ab", "z"}), Bounds("ab", "é"));
+  for (const std::size_t shared : {0, 9, 31, 32, 40}) {  // Texts that start alike, and are compared a block at a time.
+    const std::string start(shared, 'm');
+    std::vector<std::string> texts{start + "b", start + "é", start + "ab", start + "a", start + "éa", start + "z"};
+    texts.insert(texts.end(), 3, start + std::string(40, 'c'));
+    const std::string least = start + "a";
+    const std::string greatest = start + "éa";
+    const Bounds found = bounds(Kind::string, texts);
+    EXPECT_TRUE(least.starts_with(found.first) && found.second >= greatest) << shared;
+    if (shared < 10) {
+      EXPECT_EQ(found, Bounds(least, greatest));
+    }
+  }
   EXPECT_EQ(bounds(Kind::string, {"a", std::string(5000, 'z')}), Bounds());
   EXPECT_EQ(bounds(Kind::float64, {"NaN", "2.5", "-1", "NaN"}), Bounds(bytes(-1), bytes(2.5)));
   EXPECT_EQ(bounds(Kind::float64, {"0"}), Bounds(bytes(-0.0), bytes(0.0)));

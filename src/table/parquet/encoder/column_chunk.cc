@@ -49,8 +49,8 @@ bool has_statistics(const parquet::ColumnDescriptor& column) { return column.max
 
 }  // namespace
 
-ColumnChunk::ColumnChunk(const parquet::ColumnDescriptor& column, bool is_compressed, bool is_key)
-    : column_(column), is_compressed_(is_compressed) {
+ColumnChunk::ColumnChunk(const parquet::ColumnDescriptor& column, Compressor* compressor, bool is_key)
+    : column_(column), compressor_(compressor) {
   const parquet::Type::type type = column.physical_type();
   uses_dictionary_ = type != parquet::Type::BOOLEAN && type != parquet::Type::FIXED_LEN_BYTE_ARRAY;
   if (uses_dictionary_) dictionary_.emplace(plain_width(column));
@@ -75,8 +75,8 @@ void ColumnChunk::look_up_values() {
   plain_.erase(0, plain_.size() - dictionary_->encode(plain_, indexes_).size());
   const bool judged = on_trial && dictionary_->values_seen() >= kTrial;
   // A file that is not worth compressing is not worth a long trial.
-  const bool pays =
-      is_compressed_ ? !judged || dictionary_->pays(/*more_follow=*/true) : dictionary_->pays(/*more_follow=*/false);
+  const bool pays = compressor_ != nullptr ? !judged || dictionary_->pays(/*more_follow=*/true)
+                                           : dictionary_->pays(/*more_follow=*/false);
   if (!plain_.empty() || !pays) go_on_plain();
 }
 
@@ -109,7 +109,7 @@ void ColumnChunk::end_page() {
   append_levels(page, definition_, defined);
   append_values(page);
   const Encoding::type encoding = uses_dictionary_ ? Encoding::RLE_DICTIONARY : Encoding::PLAIN;
-  pages_.push_back({data_page(is_compressed_, page, std::ssize(definition_), encoding), summarize_page(),
+  pages_.push_back({data_page(compressor_, page, std::ssize(definition_), encoding), summarize_page(),
                     std::exchange(rows_in_pages_, rows_)});
   ++pages_by_encoding_[encoding];
   slots_in_pages_ += std::ssize(definition_);
@@ -189,7 +189,7 @@ Bytes ColumnChunk::write(arrow::io::OutputStream& file, parquet::ColumnChunkMeta
     end += std::ssize(page.bytes);
     uncompressed += page.uncompressed_size;
   };
-  if (dictionary_) write_page(dictionary_page(is_compressed_, dictionary_->page(), std::ssize(*dictionary_)));
+  if (dictionary_) write_page(dictionary_page(compressor_, dictionary_->page(), std::ssize(*dictionary_)));
   const Bytes data_begin = end;
   parquet::OffsetIndexBuilder& offsets = *page_index.GetOffsetIndexBuilder(column_number);
   for (const EndedPage& page : pages_) {

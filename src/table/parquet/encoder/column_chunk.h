@@ -25,8 +25,9 @@ namespace freshet::table::encoder {
 // goes on without if that does not pay. Like the Parquet library, it throws.
 class ColumnChunk {
  public:
-  // `column` must outlive the chunk. A column of the table's key gets a Bloom filter, if its type suits one.
-  ColumnChunk(const parquet::ColumnDescriptor& column, bool is_compressed, bool is_key);
+  // `column` and `compressor`, which may be null, must outlive the chunk. A column of the table's key gets a Bloom
+  // filter, if its type suits one.
+  ColumnChunk(const parquet::ColumnDescriptor& column, Compressor* compressor, bool is_key);
 
   // `slots` make `rows` whole rows.
   void append(const arrow::Array& values, const Slots& slots, std::int64_t rows);
@@ -56,7 +57,7 @@ class ColumnChunk {
   [[nodiscard]] parquet::EncodedStatistics footer_statistics() const;
 
   const parquet::ColumnDescriptor& column_;
-  bool is_compressed_;
+  Compressor* compressor_;
   std::optional<Dictionary> dictionary_;
   bool uses_dictionary_ = false;  // For the open page.
   std::int64_t rows_ = 0;

@@ -2,13 +2,10 @@
 
 #include <isa-l/crc.h>
 #include <parquet/exception.h>
-#include <zstd.h>
 
 #include <initializer_list>
 
-#include "base/handle.h"
 #include "codec/avro/binary.h"
-#include "table/parquet/compression.h"
 
 namespace freshet::table::encoder {
 namespace {
@@ -33,35 +30,15 @@ void append_integer_fields(codec::avro::Writer& header, std::initializer_list<st
   }
 }
 
-// Making a context costs as much as compressing a small page, so each thread keeps one.
-ZSTD_CCtx* compression_context() {
-  thread_local Handle<ZSTD_CCtx, ZSTD_freeCCtx> context;
-  if (!context) {
-    context.reset(ZSTD_createCCtx());
-    if (!context) throw parquet::ParquetException("there is no memory to compress a page");
-    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kPageCompressionLevel);
-    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  }
-  return context.get();
-}
-
-std::string_view compress(std::string_view body, std::string& room) {
-  room.resize_and_overwrite(ZSTD_compressBound(body.size()),
-                            [](char* /*not_zeroed*/, std::size_t size) { return size; });
-  const std::size_t size = ZSTD_compress2(compression_context(), room.data(), room.size(), body.data(), body.size());
-  if (ZSTD_isError(size) != 0) throw parquet::ParquetException(ZSTD_getErrorName(size));
-  return std::string_view(room).substr(0, size);
-}
-
 // The CRC-32 of gzip, which Parquet prescribes.
 std::uint32_t page_crc(std::string_view bytes) {
   return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
-StoredPage store_page(bool is_compressed, std::string_view body, const PageKind& kind,
+StoredPage store_page(Compressor* compressor, std::string_view body, const PageKind& kind,
                       std::initializer_list<std::int64_t> details) {
   std::string room;
-  const std::string_view compressed = is_compressed ? compress(body, room) : body;
+  const std::string_view compressed = compressor != nullptr ? compressor->compress(body, room) : body;
   const std::int64_t size = std::ssize(compressed);
 
   codec::avro::Writer header;
@@ -78,13 +55,14 @@ StoredPage store_page(bool is_compressed, std::string_view body, const PageKind&
 
 }  // namespace
 
-StoredPage data_page(bool is_compressed, std::string_view body, std::int64_t values, parquet::Encoding::type encoding) {
+StoredPage data_page(Compressor* compressor, std::string_view body, std::int64_t values,
+                     parquet::Encoding::type encoding) {
   // The last two are the encodings of the definition and repetition levels.
-  return store_page(is_compressed, body, kDataPage, {values, encoding, parquet::Encoding::RLE, parquet::Encoding::RLE});
+  return store_page(compressor, body, kDataPage, {values, encoding, parquet::Encoding::RLE, parquet::Encoding::RLE});
 }
 
-StoredPage dictionary_page(bool is_compressed, std::string_view body, std::int64_t values) {
-  return store_page(is_compressed, body, kDictionaryPage, {values, parquet::Encoding::PLAIN});
+StoredPage dictionary_page(Compressor* compressor, std::string_view body, std::int64_t values) {
+  return store_page(compressor, body, kDictionaryPage, {values, parquet::Encoding::PLAIN});
 }
 
 }  // namespace freshet::table::encoder

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/units.h"
+#include "table/parquet/encoder/compressor.h"
 
 namespace freshet::table::encoder {
 
@@ -16,8 +17,9 @@ struct StoredPage {
   Bytes uncompressed_size = 0;  // With the header, as the footer counts it.
 };
 
-// Both throw, as the Parquet library does. `values` counts nulls too.
-StoredPage data_page(bool is_compressed, std::string_view body, std::int64_t values, parquet::Encoding::type encoding);
-StoredPage dictionary_page(bool is_compressed, std::string_view body, std::int64_t values);
+// Both throw, as the Parquet library does. `values` counts nulls too. Without a compressor, the body stays as it is.
+StoredPage data_page(Compressor* compressor, std::string_view body, std::int64_t values,
+                     parquet::Encoding::type encoding);
+StoredPage dictionary_page(Compressor* compressor, std::string_view body, std::int64_t values);
 
 }  // namespace freshet::table::encoder

@@ -6,8 +6,11 @@
 #include <parquet/statistics.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
+
+#include "codec/bytes/block.h"
 
 namespace freshet::table::encoder {
 namespace {
@@ -37,17 +40,28 @@ void append_numbers(std::string& plain, const arrow::Array& values, std::span<co
   });
 }
 
+// A short text is copied with what follows it, as a fixed number of bytes, which needs no call.
 void append_texts(std::string& plain, const arrow::BinaryArray& texts, std::span<const std::int32_t> rows) {
+  constexpr std::int32_t kShortText = 48;
   const std::int32_t* const offsets = texts.raw_value_offsets();
   const char* const bytes = reinterpret_cast<const char*>(texts.raw_data());
-  std::size_t size = rows.size() * kLengthSize;
-  for (const std::int32_t row : rows) size += offsets[row + 1] - offsets[row];
-  extend(plain, size, [&](char* out) {
+  const std::int32_t end = offsets[rows.back() + 1];
+  const std::size_t start = plain.size();
+  const std::size_t most = (rows.size() * kLengthSize) + (end - offsets[rows.front()]) + kShortText;
+  plain.resize_and_overwrite(start + most, [&](char* first, std::size_t) {
+    char* out = first + start;
     for (const std::int32_t row : rows) {
-      const std::int32_t length = offsets[row + 1] - offsets[row];
+      const std::int32_t begin = offsets[row];
+      const std::int32_t length = offsets[row + 1] - begin;
       std::memcpy(out, &length, kLengthSize);
-      out = std::copy_n(bytes + offsets[row], length, out + kLengthSize);
+      if (length <= kShortText && end - begin >= kShortText) {
+        std::memcpy(out + kLengthSize, bytes + begin, kShortText);
+      } else {
+        std::copy_n(bytes + begin, length, out + kLengthSize);
+      }
+      out += kLengthSize + length;
     }
+    return out - first;
   });
 }
 
@@ -81,31 +95,45 @@ void widen_numbers(parquet::EncodedStatistics& bounds, std::string_view plain) {
   bounds.set_min(bytes_of<T>(least == 0 ? -T{} : least)).set_max(bytes_of<T>(greatest == 0 ? T{} : greatest));
 }
 
-// The first eight bytes, as a number that sorts as they do. Zero for a shorter text.
-std::uint64_t head_of(std::string_view value) {
-  return value.size() < sizeof(std::uint64_t) ? 0 : std::byteswap(load<std::uint64_t>(value.begin()));
-}
+// A least or greatest text, with its start at hand as a block. Most texts differ from it there.
+class TextBound {
+ public:
+  explicit TextBound(std::string_view text) : text_(text) { text.copy(head_.data(), head_.size()); }
+
+  [[nodiscard]] std::string_view text() const { return text_; }
+
+  // Negative if `value` is less. `is_padded` says that a block may be read at its start.
+  [[nodiscard]] int order_of(std::string_view value, bool is_padded) const {
+    using codec::Block;
+    const std::size_t same =
+        is_padded ? std::countr_one(Block(value.begin()).where_equal(Block(head_.data()))) : Block::kSize;
+    if (same >= std::min({value.size(), text_.size(), Block::kSize})) return value.compare(text_);
+    return static_cast<unsigned char>(value[same]) - static_cast<unsigned char>(text_[same]);
+  }
+
+ private:
+  std::string_view text_;
+  std::array<char, codec::Block::kSize> head_{};
+};
 
 void widen_texts(parquet::EncodedStatistics& bounds, std::string_view plain) {
   const auto text_at = [&](std::size_t at) {
     return std::string_view(plain.data() + at + kLengthSize, load<std::uint32_t>(&plain[at]));
   };
-  std::string_view least = bounds.has_min ? bounds.min() : text_at(0);
-  std::string_view greatest = bounds.has_max ? bounds.max() : least;
+  TextBound least(bounds.has_min ? bounds.min() : text_at(0));
+  TextBound greatest(bounds.has_max ? bounds.max() : least.text());
   for (std::size_t at = 0; at < plain.size();) {
     const std::string_view value = text_at(at);
+    const bool is_padded = at + kLengthSize + codec::Block::kSize <= plain.size();
     at += kLengthSize + value.size();
-    // Most values are seen to lie between the bounds by their heads alone.
-    const std::uint64_t head = head_of(value);
-    if (head_of(least) != 0 && head > head_of(least) && head < head_of(greatest)) continue;
-    if (value < least) {
-      least = value;
-    } else if (value > greatest) {
-      greatest = value;
+    if (least.order_of(value, is_padded) < 0) {
+      least = TextBound(value);
+    } else if (greatest.order_of(value, is_padded) > 0) {
+      greatest = TextBound(value);
     }
   }
-  bounds.set_min(std::string(least));
-  bounds.set_max(std::string(greatest));
+  bounds.set_min(std::string(least.text()));
+  bounds.set_max(std::string(greatest.text()));
 }
 
 void widen_decimals(parquet::EncodedStatistics& bounds, std::string_view plain, std::size_t width) {
