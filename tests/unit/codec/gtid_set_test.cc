@@ -24,9 +24,7 @@ TEST(GtidSet, HasExactlyWhatWasAddedInAnyOrder) {
   }
 }
 
-TEST(GtidSet, RefusesTags) {
-  EXPECT_FALSE(GtidSet::parse("3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5:tag:1"));
-}
+TEST(GtidSet, RefusesTags) { EXPECT_FALSE(GtidSet::parse("3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5:tag:1")); }
 
 }  // namespace
 }  // namespace freshet::codec::binlog
