@@ -114,7 +114,9 @@ def test_a_quarantined_record_goes_if_it_spells_the_value_with_escapes(project):
 
 
 def test_a_short_value_goes_after_letters_whose_small_forms_are_of_another_size(project):
-    project.feed([person(0), '{"city": "İİİzmir", "ID": 1, oops', '{"city": "ȺȺȺ", "id": 1, oops', '{"n": 1, "id": 2, oops'])
+    project.feed(
+        [person(0), '{"city": "İİİzmir", "ID": 1, oops', '{"city": "ȺȺȺ", "id": 1, oops', '{"n": 1, "id": 2, oops']
+    )
     project.run("erase", "events", "id=1", "--yes")
     assert [row["line"] for row in project.quarantined()] == [4]
 

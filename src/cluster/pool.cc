@@ -250,7 +250,8 @@ void Pool::supervise(const std::stop_token& stop) {
 }
 
 Demand Pool::demand(int expected_tasks) {
-  return window_.observe(steady_now(), {.units = size_, .busy = queue_.running(), .backlog = queue_.waiting() + expected_tasks});
+  return window_.observe(steady_now(),
+                         {.units = size_, .busy = queue_.running(), .backlog = queue_.waiting() + expected_tasks});
 }
 
 void Pool::rescale(int expected_tasks) {

@@ -32,9 +32,9 @@ struct PlanLimits {
 struct Plan {
   std::vector<std::vector<Range>> shards;
   Bytes size = 0;
-  std::optional<Time> through;      // The stream time, if the source is other flows.
-  std::optional<Time> first_slice;  // For such a source, the stream time of the plan's oldest slice.
-  std::optional<Time> changed_at;   // For such a source, the stream time of the plan's newest slice.
+  std::optional<Time> through;              // The stream time, if the source is other flows.
+  std::optional<Time> first_slice;          // For such a source, the stream time of the plan's oldest slice.
+  std::optional<Time> changed_at;           // For such a source, the stream time of the plan's newest slice.
   std::vector<std::string> replaced_files;  // All that was read of these before is gone.
 };
 

@@ -171,8 +171,7 @@ Result<const pb::Descriptor*> Types::find_in_name_order(int index) const {
   for (std::size_t outer = 0; outer < all.size(); ++outer) {
     for (int inner = 0; inner < all[outer]->nested_type_count(); ++inner) all.push_back(all[outer]->nested_type(inner));
   }
-  if (index < 0 || index >= std::ssize(all))
-    return no_such_message();
+  if (index < 0 || index >= std::ssize(all)) return no_such_message();
   std::ranges::sort(all, {}, &pb::Descriptor::full_name);
   return all[index];
 }

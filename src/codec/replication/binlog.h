@@ -64,7 +64,7 @@ class Decoder {
 
   Listener& listener_;
   bool has_checksums_ = false;
-  bool is_in_transaction_ = false;  // Between BEGIN and its end.
+  bool is_in_transaction_ = false;               // Between BEGIN and its end.
   std::map<std::uint64_t, MappedTable> tables_;  // By the server's number for each.
   LoggedRow before_;
   LoggedRow after_;

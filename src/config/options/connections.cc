@@ -233,7 +233,8 @@ Reader<Connection> connection_reader(const Context& context) {
   std::vector<Reader<Connection>> readers;
   for (const ConnectionOptions* declared : connector_options().connections) readers.push_back(declared->options());
   readers.append_range(std::array{aws_connection(), gcs_connection(), azure_connection(), registry_connection(context),
-                                  rest_connection(context), glue_connection(), hive_connection(), postgres_connection()});
+                                  rest_connection(context), glue_connection(), hive_connection(),
+                                  postgres_connection()});
   Shape shape{.form = Shape::Form::any_of};
   std::vector<std::string> types;
   for (const Reader<Connection>& reader : readers) {

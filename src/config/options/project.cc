@@ -94,7 +94,8 @@ Reader<Project> project_reader(Context& context) {
           read_elsewhere<T>({"defaults",
                              {.form = Shape::Form::anything, .label = "flow keys"},
                              "Keys for every flow. A flow's own win."}),
-          key<T>("connections", connections_reader(context), set_connections, "Outside services, by a name that flows use."),
+          key<T>("connections", connections_reader(context), set_connections,
+                 "Outside services, by a name that flows use."),
           key<T>("lake", lake_reader(context), set_lake, "Where tables are kept.").otherwise("{}"),
           key<T>("clusters", clusters_reader(), &T::clusters,
                  "Pools of workers, by a name that flows use. One is `default`.")

@@ -40,7 +40,8 @@ auto ChunkPlanner::ask(const auto& question) {
     return question(*shared_->session);
   }();
   if (!answer) shared_->session.reset();
-  return unknown_as_transient(std::move(answer));
+  take_unknown_as_transient(answer);
+  return answer;
 }
 
 Result<void> ChunkPlanner::await_writers(const std::string& at, Clock& clock, const std::stop_token& stop) {

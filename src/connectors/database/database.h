@@ -126,9 +126,8 @@ class DatabaseKind {
 
 // Reading from a database can always be repeated, so a lost answer is only a reason to try again.
 template <class T>
-Result<T> unknown_as_transient(Result<T> result) {
+void take_unknown_as_transient(Result<T>& result) {
   if (!result && result.error().fault == Fault::outcome_unknown) result.error().fault = Fault::transient;
-  return result;
 }
 
 // The failure of a family that cannot go on from its position in the database's log.

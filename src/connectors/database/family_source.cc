@@ -94,7 +94,8 @@ class FamilySource final : public Source {
 
   Result<void> or_disconnect(Result<void> done) {
     if (!done) disconnect();
-    return unknown_as_transient(std::move(done));
+    take_unknown_as_transient(done);
+    return done;
   }
 
   Result<void> look_from(const std::optional<LogPosition>& stored, const std::string& side_folder) {

@@ -24,7 +24,11 @@ class RowsReader final : public Reader {
   RowsReader(const DatabaseKind& kind, const ReadJob& job)
       : kind_(kind), job_(job), ranges_(ranges_as<RowsRange>(job.ranges)) {}
 
-  Result<const RawBatch*> next() override { return unknown_as_transient(read_batch()); }
+  Result<const RawBatch*> next() override {
+    auto batch = read_batch();
+    take_unknown_as_transient(batch);
+    return batch;
+  }
 
   Result<Origin> origin(std::size_t record) override {
     return Origin{

@@ -109,8 +109,7 @@ Result<void> ShardCursor::open(const std::stop_token& stop) {
     request.update({{"ShardIteratorType", from_.after ? "AFTER_SEQUENCE_NUMBER" : "AT_SEQUENCE_NUMBER"},
                     {"StartingSequenceNumber", from_.sequence}});
   } else if (from_.time) {
-    request.update({{"ShardIteratorType", "AT_TIMESTAMP"},
-                    {"Timestamp", in_seconds(from_.time->time_since_epoch())}});
+    request.update({{"ShardIteratorType", "AT_TIMESTAMP"}, {"Timestamp", in_seconds(from_.time->time_since_epoch())}});
   }
   TRY_ASSIGN(const json answer, client_.call("GetShardIterator", request, stop));
   iterator_ = text_or_none(answer, "ShardIterator");

@@ -102,9 +102,8 @@ void add_column(const std::vector<std::string>& row, const std::string& user, So
        .identity = type + " " + character_set,
        .fills_old_rows = row[9] == "1"});
   if (!encoding)
-    table.problem =
-        text("Freshet does not know {}, the character set of its column '{}'; convert that to utf8mb4",
-             character_set, name);
+    table.problem = text("Freshet does not know {}, the character set of its column '{}'; convert that to utf8mb4",
+                         character_set, name);
   if (!privileges.contains("select"))
     table.problem = text("the user may not read it; run GRANT SELECT ON {} TO {}", quoted_name(table), user);
 }

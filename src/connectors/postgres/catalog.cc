@@ -59,7 +59,7 @@ struct Facts {
   bool is_readable = false;
   bool hides_rows = false;
   std::string other_owner;  // The owner, if the user lacks that role's rights.
-  std::string membership;  // Its row in pg_publication_rel.
+  std::string membership;   // Its row in pg_publication_rel.
   bool is_filtered = false;
   std::vector<std::string> unlogged_columns;
   std::string odd_partition;          // A partition whose changes cannot be followed.

@@ -272,7 +272,7 @@ class Delivery {
   std::string schema_;
   std::string table_;
   std::string deliveries_;
-  std::string entry_;  // The key of this flow's row in the table of deliveries, as SQL.
+  std::string entry_;                         // The key of this flow's row in the table of deliveries, as SQL.
   bool is_new_ = false;                       // This delivery has made the table.
   std::map<std::string, std::string> names_;  // Of our columns, as the table spells them, quoted.
 };

@@ -21,7 +21,6 @@ constexpr std::chrono::minutes kRestAfterFailure{10};
 constexpr std::chrono::minutes kBusyPeriod{10};
 constexpr std::chrono::minutes kQuietPeriod{60};
 
-
 struct NamedService {
   const char* name;
   MakeService make;

@@ -54,7 +54,7 @@ class Maintainer {
 
   bool has_work_left_ = false;
   Time next_periodic_run_;
-  std::string metadata_at_periodic_run_;     // The location of the table's metadata at the last one.
+  std::string metadata_at_periodic_run_;  // The location of the table's metadata at the last one.
   std::map<MakeService, Failure> failures_;
   std::unique_ptr<BackgroundRewrite> background_;
   std::string left_at_;  // The id of the checkpoint at the last sync's end.

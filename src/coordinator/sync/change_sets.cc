@@ -40,8 +40,8 @@ Result<ChangeSetResult> compare_with(const FlowWork& work, const MainTable& tabl
                                      Time time) {
   TRY_ASSIGN(const table::LiveFiles before, table::live_files(table.lake().store, &earlier));
   TRY_ASSIGN(const auto after, table.live_files());
-  return write_difference(work, table.empty_batch("").layout,
-                          {table.next_commit(), next_change_time(table, time)}, before, *after);
+  return write_difference(work, table.empty_batch("").layout, {table.next_commit(), next_change_time(table, time)},
+                          before, *after);
 }
 
 // Without the earlier snapshot, only the number of rows can tell an engine that compacted from one that deleted.

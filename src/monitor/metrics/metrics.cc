@@ -38,8 +38,8 @@ class Collector {
 
 void add_state(Collector& out, const FlowFacts& flow, const Diagnosis& why, Time now) {
   for (const std::string_view status : kStatusNames) {
-    out.gauge("flow_status", "1 for the status that the flow has.",
-              status == name_of(flow.status) ? 1 : 0, {{"status", std::string(status)}});
+    out.gauge("flow_status", "1 for the status that the flow has.", status == name_of(flow.status) ? 1 : 0,
+              {{"status", std::string(status)}});
   }
   if (why.finding.cause != Cause::none)
     out.gauge("flow_cause", "1 while the flow is held up.", 1,

@@ -152,7 +152,8 @@ class Editor {
     return invalid("{}", errors.front()["message"].words());
   }
 
-  Result<void> apply(const Request& request, const EditedFile& file, const std::string& edited, const std::string& flow) {
+  Result<void> apply(const Request& request, const EditedFile& file, const std::string& edited,
+                     const std::string& flow) {
     TRY(file.replace(edited));
     const auto applied = service_.apply(/*dry_run=*/false);
     if (!applied) TRY(within(text("{}; and undoing the edit failed", applied.error().message), file.restore()));
@@ -172,10 +173,12 @@ void add_flow_editing(Router& router, project::ProjectService& service, const st
     return flow_text(file.text(), name);
   };
   const auto remove = [editor](const Request& request, const std::string& name) {
-    return editor->change(request, [&](const std::string& source) { return config::without(source, {"flows", name}); }, name);
+    return editor->change(
+        request, [&](const std::string& source) { return config::without(source, {"flows", name}); }, name);
   };
   const auto set = [editor](const Request& request, const std::string& name) {
-    return editor->change(request, 
+    return editor->change(
+        request,
         [&](const std::string& source) {
           return with_settings(source, {"flows", name}, request, {"every", "shards", "delay_threshold"});
         },
@@ -227,8 +230,8 @@ void add_editing_routes(Router& router, project::ProjectService& service) {
                    [&service] { return service.definition()->project.reports.size(); });
   router.add("PUT", "/api/v1/connections/:connection", Role::admin, [editor](const Request& request) -> Result<Reply> {
     TRY_ASSIGN(const config::Outline settings, object_in(request, /*may_have_variables=*/true));
-    return editor->change(request, 
-        [&](const std::string& source) { return with_connection(source, request["connection"], settings); });
+    return editor->change(
+        request, [&](const std::string& source) { return with_connection(source, request["connection"], settings); });
   });
   const auto set_cluster = [editor, &service](const Request& request) -> Result<Reply> {
     TRY_ASSIGN(const std::string name, cluster_in(request, service.definition()->project));

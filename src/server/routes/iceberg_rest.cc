@@ -52,15 +52,15 @@ Result<Reply> describe_namespace(table::Catalog& catalog, const std::string& spa
   }
   if (tables.empty()) return no_namespace(space);
   return rest_reply(lists_tables ? json{{"identifiers", tables}}
-                            : json{{"namespace", json::array({space})}, {"properties", json::object()}});
+                                 : json{{"namespace", json::array({space})}, {"properties", json::object()}});
 }
 
 Result<Reply> load_table(table::Catalog& catalog, const TableName& name) {
   TRY_ASSIGN(const auto table, catalog.load(name));
   if (!table) return rest_error(404, "NoSuchTableException", text("there is no table {}", excerpt(name.full())));
   return rest_reply({{"metadata-location", table->metadata_location},
-                {"metadata", json::parse(table->document)},
-                {"config", json::object()}});
+                     {"metadata", json::parse(table->document)},
+                     {"config", json::object()}});
 }
 
 Result<Reply> answer_read(table::Catalog& catalog, std::string_view path, const std::string& parent) {

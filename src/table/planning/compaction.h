@@ -28,7 +28,7 @@ Bytes rewrite_cost(const DataFile& file);
 bool limit_to(Bytes budget, std::vector<FileGroup>& groups);
 
 struct RetentionPlan {
-  std::vector<DataFile> dropped;  // All of their rows are past the cutoff, and live.
+  std::vector<DataFile> dropped;   // All of their rows are past the cutoff, and live.
   std::vector<FileGroup> thinned;  // To be written again without the rows that are past the cutoff.
 };
 

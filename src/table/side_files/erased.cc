@@ -129,8 +129,7 @@ bool Erased::is_in_text(const ErasedColumn& column, std::string_view words, bool
     for (std::size_t at = 0; at + length <= words.size(); ++at) {
       if (is_inside_word(words, at) || is_inside_word(words, at + length) || !has(column, words.substr(at, length)))
         continue;
-      if (length >= kTellingLength || !needs_name || follows_name(words.substr(0, at), name))
-        return true;
+      if (length >= kTellingLength || !needs_name || follows_name(words.substr(0, at), name)) return true;
     }
   }
   return false;
