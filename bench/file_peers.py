@@ -3,11 +3,10 @@
 import functools
 import os
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 from bench import subject
-from bench.measure import MIB, Sample, at_least, at_most, in_turn, measure, parquet_bytes, require_same
+from bench.measure import Sample, at_least, at_most, in_turn, measure, parquet_bytes, require_same, warmed
 from tools.engines import duckdb_with_iceberg
 
 ENGINES = ("DuckDB", "ClickHouse", "Polars")
@@ -39,21 +38,11 @@ def require_same_rows(table: str, copies: dict[str, str]) -> None:
     )
 
 
-def with_cached(records: Path, run: Callable[[], Sample]) -> Sample:
-    """A virtual machine may drop idle files from memory. Whoever came first in a round would then wait for the disk."""
-    for path in records.iterdir():
-        with path.open("rb") as file:
-            while file.read(MIB):
-                pass
-    return run()
-
-
 def against_peers(kind: str, records: Path, work: Path, runs: int, target: float) -> None:
     """`kind` is json, csv or parquet, and `target` is how many times as fast as DuckDB Freshet should be."""
     ours = functools.partial(subject.run_once, work / "freshet", {"from": {"files": str(records)}})
     peers = {name: functools.partial(copy_with, name, kind, records, work / name) for name in ENGINES}
-    contestants = {"Freshet": ours, **peers}
-    medians = in_turn(runs, {name: functools.partial(with_cached, records, run) for name, run in contestants.items()})
+    medians = in_turn(runs, {name: warmed(run) for name, run in {"Freshet": ours, **peers}.items()})
     require_same_rows(subject.table(work / "freshet"), {name: f"'{work / name}/rows.parquet'" for name in ENGINES})
     for name in ENGINES:
         at_least(

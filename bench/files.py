@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import subject
 from bench.file_peers import against_peers
-from bench.measure import at_most, in_turn, require_same
+from bench.measure import at_most, in_turn, require_same, warmed
 
 
 def files(events: Path, work: Path, runs: int) -> None:
@@ -57,7 +57,7 @@ def steps(events: Path, work: Path, runs: int) -> None:
     flows |= {name: with_steps(events, bad) for name, bad in variants.items()}
     folders = {name: work / f"steps-{index}" for index, name in enumerate(flows)}
     medians = in_turn(
-        runs, {name: functools.partial(subject.run_once, folders[name], flow) for name, flow in flows.items()}
+        runs, {name: warmed(functools.partial(subject.run_once, folders[name], flow)) for name, flow in flows.items()}
     )
     for name, bad in list(variants.items())[:2]:
         expected = f"(FROM {subject.table(folders['plain'])} WHERE latency_ms < 500 AND NOT ({bad}))"

@@ -6,7 +6,7 @@ from pathlib import Path
 from confluent_kafka import Producer
 
 from bench import connect, flink, subject
-from bench.measure import Sample, at_least, in_turn, require_same
+from bench.measure import Sample, at_least, in_turn, require_same, warmed
 from bench.spark import Spark
 from bench.workload import count_of
 from tools.servers.kafka import Broker, running_broker
@@ -57,9 +57,7 @@ def kafka(events: Path, work: Path, runs: int) -> None:
 
         streaming = f"Spark {spark.session.version} Structured Streaming, warm"
         peers = {streaming: with_spark, flink.NAME: with_flink, connect.NAME: with_connect}
-        for warm_up in peers.values():
-            warm_up()
-        medians = in_turn(runs, {"Freshet": with_freshet, **peers})
+        medians = in_turn(runs, {name: warmed(run) for name, run in {"Freshet": with_freshet, **peers}.items()})
         spark.session.stop()
     require_same({name: subject.fingerprint(table) for name, table in tables.items()})
     at_least("records per CPU-second against Spark", medians[streaming].cpu / medians["Freshet"].cpu, 7)

@@ -42,6 +42,17 @@ def parquet_bytes(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*.parquet"))
 
 
+def warmed(run: Callable[[], Sample]) -> Callable[[], Sample]:
+    """Runs twice, and counts the second. A virtual machine may take back files and free memory that lie idle for some
+    seconds, and whoever needs them next waits for the host."""
+
+    def twice() -> Sample:
+        run()
+        return run()
+
+    return twice
+
+
 def in_turn(
     runs: int, contestants: dict[str, Callable[[], Sample]], average: Average = statistics.median
 ) -> dict[str, Sample]:
