@@ -1,15 +1,13 @@
 import contextlib
-import os
-import socket
 
 import pytest
 
 from tests.support import feeds
 from tests.support.clouds import CLOUDS, pyiceberg_properties
 from tests.support.databases import MySqlDatabase, PostgresDatabase
+from tests.support.offline import cut_off
 from tests.support.project import Project
 from tests.support.spark import SMALL_SPARK, Spark
-from tools.servers import aws
 from tools.servers.apicurio import running_apicurio
 from tools.servers.azurite import running_azurite
 from tools.servers.fake_gcs import running_fake_gcs
@@ -21,8 +19,6 @@ from tools.servers.minio import running_minio
 from tools.servers.moto import running_moto
 from tools.servers.mysql import FOLLOWABLE, running_mysql
 from tools.servers.postgres import running_postgres
-
-CLOUD_VARIABLES = ("AWS_", "AZURE_", "GOOGLE_", "GCE_", "CLOUD_STORAGE_", "IDENTITY_", "IMDS_", "MSI_")
 
 # `--quick` runs the files test_NAME.py of these names, without their tests that need a server.
 QUICK = (
@@ -60,38 +56,7 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session", autouse=True)
 def offline(tmp_path_factory):
-    """Hides the user's cloud accounts, and sends whatever would leave the machine to a port that refuses it."""
-    nothing = tmp_path_factory.mktemp("no-credentials")
-    with socket.socket() as refusing, pytest.MonkeyPatch.context() as patch:
-        # Bound, so that no server gets the port, but never listening.
-        refusing.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{refusing.getsockname()[1]}"
-        proxies = {"http_proxy": f"http://{address}", "https_proxy": f"http://{address}"}
-        proxies["no_proxy"] = "127.0.0.1,localhost,::1"
-        variables = {
-            **proxies,
-            **{name.upper(): value for name, value in proxies.items()},
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_ACCESS_KEY_ID": aws.ACCESS_KEY,
-            "AWS_SECRET_ACCESS_KEY": aws.SECRET_KEY,
-            "AWS_REGION": aws.REGION,
-            "AWS_DEFAULT_REGION": aws.REGION,
-            "AWS_CONFIG_FILE": nothing / "config",
-            "AWS_SHARED_CREDENTIALS_FILE": nothing / "credentials",
-            # The AWS SDK for C++ ignores the proxy variables.
-            "AWS_ENDPOINT_URL": f"http://{address}",
-            # Not CLOUD_STORAGE_EMULATOR_ENDPOINT, which would override the endpoint that a test configures.
-            "GOOGLE_APPLICATION_CREDENTIALS": nothing / "google.json",
-            "GCE_METADATA_ROOT": address,
-            "GCE_METADATA_HOST": address,
-            "AZURE_CONFIG_DIR": nothing,
-            "AZURE_POD_IDENTITY_AUTHORITY_HOST": f"http://{address}",
-            "SPARK_LOCAL_IP": "127.0.0.1",
-        }
-        for name in [name for name in os.environ if name.startswith(CLOUD_VARIABLES)]:
-            patch.delenv(name)
-        for name, value in variables.items():
-            patch.setenv(name, str(value))
+    with cut_off(tmp_path_factory.mktemp("no-credentials")):
         yield
 
 

@@ -1,6 +1,8 @@
 """Steady load through a pipeline, with random kills. Fails if memory, file handles or commit times climb, or if the
 audit at the end finds a record lost or repeated.
 
+Files and a PostgreSQL database feed it. The lake is on S3, behind the delay of a real one.
+
 Workers are killed throughout. The coordinator is killed only in the first third, so that a leak has time to show.
 """
 
@@ -23,7 +25,12 @@ from deltalake import DeltaTable
 from tests.support import project as projects
 from tests.support.api import Api
 from tests.support.crashes import workers_of
-from tests.support.pipelines import define, reader, source, values
+from tests.support.databases import PostgresDatabase, as_multiset
+from tests.support.offline import cut_off
+from tests.support.pipelines import reader, source, values
+from tools.servers.minio import running_minio
+from tools.servers.postgres import running_postgres
+from tools.servers.slow_store import DELAY_SECONDS, slow_store
 
 PERIODS = 12
 RECORDS_A_SECOND = 200
@@ -35,23 +42,39 @@ FLOWS = {
     "latest": reader("latest", "events", to={"key": ["user_id"], "order_by": "id"}, **UPKEEP),
     "totals": reader("totals", "events", aggregate="select user_id, count(*) as n from input group by all", **UPKEEP),
 }
+TABLES = {"balances": "id int primary key, amount bigint", "payments": "id bigint primary key, user_id int, amount int"}
+PAYMENTS_A_SECOND = 20
 # A measure has climbed if its median in the last third passes that in the middle third by this factor.
 LIMITS = {"coordinator MiB": 1.2, "worker MiB": 1.5, "handles": 1.2, "threads": 1.2, "commit ms": 2}
 
 
 class Feed(threading.Thread):
-    """A file each second."""
+    """Each second a file, and a transaction that inserts, updates and deletes."""
 
-    def __init__(self, project):
+    def __init__(self, database, proxy):
         super().__init__(daemon=True)
-        self.project, self.sent, self.ended = project, 0, threading.Event()
+        self.database, self.project, self.proxy = database, database.project, proxy
+        self.sent, self.ended = 0, threading.Event()
+
+    def change_database(self, first):
+        added = f"select n, n % {USERS}, n % 7 from generate_series({first}, {first + PAYMENTS_A_SECOND - 1}) n"
+        self.database.run(
+            "begin",
+            f"insert into payments {added}",
+            f"""insert into balances select user_id, amount from payments where id >= {first}
+                on conflict (id) do update set amount = balances.amount + excluded.amount""",
+            f"delete from payments where id = {first // 2}",
+            "commit",
+        )
 
     def run(self):
         while not self.ended.wait(1):
             ids = range(self.sent, self.sent + RECORDS_A_SECOND)
             records = [{"id": n, "user_id": n % USERS} if n % BAD_EVERY else f"bad {n}" for n in ids]
             self.project.put(f"events/{self.sent:012}.jsonl", records)
+            self.change_database(self.sent // RECORDS_A_SECOND * PAYMENTS_A_SECOND)
             self.sent = ids.stop
+            self.proxy.take_requests()  # Or it would keep them all.
 
 
 class Soak:
@@ -124,27 +147,62 @@ def print_row(*cells):
     print("".join(f"{cell:>18}" for cell in cells), flush=True)
 
 
-def audit(project, sent):
+def rows_in_delta_mirror(project, s3):
+    keys = {"access_key_id": s3.access_key, "secret_access_key": s3.secret_key}
+    options = {"endpoint": s3.endpoint, "region": s3.region, "allow_http": "true", **keys}
+    return DeltaTable(project.table().location(), storage_options=options).to_pyarrow_dataset().count_rows()
+
+
+def audit(database, s3, sent):
+    project = database.project
     project.sync()
     good = [n for n in range(sent) if n % BAD_EVERY]
     by_user = {}
     for n in good:
         by_user.setdefault(n % USERS, []).append(n)
-    mirrored = DeltaTable(project.folder / "lake/shop/events").to_pyarrow_dataset().count_rows()
     quarantined = sorted(int(row["payload"].split()[1]) for row in project.rows(name="shop.events_quarantine"))
     checks = {
         "the table": project.ids() == good,
-        "its Delta mirror": mirrored == len(good),
+        "its Delta mirror": rows_in_delta_mirror(project, s3) == len(good),
         "its quarantine": quarantined == list(range(0, sent, BAD_EVERY)),
         "the keyed table": project.ids(name="shop.latest") == sorted(ids[-1] for ids in by_user.values()),
         "the aggregate": sorted(values(project, "select user_id, n from shop.totals"))
         == sorted((user, len(ids)) for user, ids in by_user.items()),
         "freshet audit": [project.audit(flow)["read"] for flow in FLOWS] == [sent, len(good), len(good)],
     }
+    for table in TABLES:
+        in_lake, in_source = database.lake_rows(table), database.run(f"select * from {table}")
+        checks[f"the database's {table}"] = as_multiset(in_lake) == as_multiset(in_source)
     for name, holds in checks.items():
         print(f"{name}: {'right' if holds else 'WRONG'}")
         if not holds:
             yield f"{name} is wrong"
+
+
+def set_up(database, s3, proxy):
+    database.run(*(f"create table {name} ({columns})" for name, columns in TABLES.items()))
+    database.project.store_properties = s3.pyiceberg_properties
+    database.define(
+        others=FLOWS,
+        connections={"aws": s3.connection | {"endpoint": proxy.url}},
+        sections={"lake": {"path": f"s3://{s3.create_bucket()}/lake", "catalog": "embedded"}},
+        **UPKEEP,
+    )
+
+
+def run(database, s3, proxy, soak):
+    """Returns what is wrong at the end."""
+    print_row("minute", *LIMITS, "worker kills", "coordinator kills")
+    feed = Feed(database, proxy)
+    feed.start()
+    while soak.period() < PERIODS:
+        soak.serve_until_killed()
+    assert feed.is_alive(), "the feed has failed"
+    feed.ended.set()
+    feed.join()
+    soak.report()
+    print(f"{feed.sent:,} records in {max(soak.commits):,} commits")
+    return [*soak.climbs(), *audit(database, s3, feed.sent)]
 
 
 def duration(written):
@@ -161,19 +219,19 @@ def main():
 
     folder = Path(tempfile.mkdtemp(prefix="freshet-soak-"))
     projects.FRESHET = shutil.copy(projects.FRESHET, folder)  # So that a build meanwhile changes nothing.
-    project = projects.Project(folder / "project")
-    define(project, FLOWS)
-    print(f"{RECORDS_A_SECOND} records a second through {len(FLOWS)} flows, in {folder}; medians, and kills so far")
-    print_row("minute", *LIMITS, "worker kills", "coordinator kills")
-    feed, soak = Feed(project), Soak(project, arguments.seconds, arguments.seed)
-    feed.start()
-    while soak.period() < PERIODS:
-        soak.serve_until_killed()
-    feed.ended.set()
-    feed.join()
-    soak.report()
-    print(f"{feed.sent:,} records in {max(soak.commits):,} commits")
-    if problems := [*soak.climbs(), *audit(project, feed.sent)]:
+    for name in ("s3", "postgres", "nothing"):
+        (folder / name).mkdir()
+    with (
+        cut_off(folder / "nothing"),
+        running_minio(folder / "s3") as s3,
+        slow_store(s3.endpoint, DELAY_SECONDS) as proxy,
+        running_postgres(folder / "postgres") as postgres,
+    ):
+        database = PostgresDatabase(postgres, projects.Project(folder / "project"))
+        set_up(database, s3, proxy)
+        print(f"{RECORDS_A_SECOND} records and a transaction a second, in {folder}; medians, and kills so far")
+        problems = run(database, s3, proxy, Soak(database.project, arguments.seconds, arguments.seed))
+    if problems:
         sys.exit(f"failed: {'; '.join(problems)}. The project is kept in {folder}")
     shutil.rmtree(folder)
     print("passed")
