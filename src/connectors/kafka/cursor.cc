@@ -1,11 +1,15 @@
 #include "connectors/kafka/cursor.h"
 
+#include <array>
+#include <span>
+
 #include "connectors/kafka/instance.h"
 
 namespace freshet::connectors {
 namespace {
 
 constexpr int kPatienceMillis = 20'000;
+constexpr std::size_t kMostAtOnce = 256;
 
 }  // namespace
 
@@ -30,7 +34,7 @@ Result<void> PartitionCursor::seek(const KafkaRange& range) {
 Result<PartitionCursor::Message> PartitionCursor::next() {
   if (!range_) return nullptr;
   const KafkaRange range = *range_;
-  Message message(rd_kafka_consume(topic_.get(), range.partition, kPatienceMillis));
+  Message message = take_fetched();
   if (!message)
     return client_.failure(text("partition {} sent nothing for {}s", range.partition, kPatienceMillis / 1000));
   const bool at_log_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
@@ -48,8 +52,23 @@ Result<PartitionCursor::Message> PartitionCursor::next() {
   return message;
 }
 
+// Each call to the library reads the clock several times, so one call takes all that has come, up to a limit.
+PartitionCursor::Message PartitionCursor::take_fetched() {
+  const int partition = range_.value().partition;
+  if (fetched_.empty()) {
+    std::array<rd_kafka_message_t*, kMostAtOnce> ready{};
+    const ssize_t count = rd_kafka_consume_batch(topic_.get(), partition, /*timeout_ms=*/0, ready.data(), ready.size());
+    if (count <= 0) return Message(rd_kafka_consume(topic_.get(), partition, kPatienceMillis));
+    for (rd_kafka_message_t* message : std::span(ready).first(count)) fetched_.emplace_back(message);
+  }
+  Message first = std::move(fetched_.front());
+  fetched_.pop_front();
+  return first;
+}
+
 void PartitionCursor::stop() {
   if (!range_) return;
+  fetched_.clear();
   rd_kafka_consume_stop(topic_.get(), range_->partition);
   client_.consumer().release({client_.topic(), range_->partition});
   range_.reset();

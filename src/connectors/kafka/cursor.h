@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include "connectors/kafka/client.h"
@@ -19,11 +20,14 @@ class PartitionCursor {
   Result<Message> next();
 
  private:
+  // Null if none comes in time.
+  Message take_fetched();
   void stop();
 
   KafkaClient client_;
   Handle<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
   std::optional<KafkaRange> range_;  // Its partition is claimed from the consumer.
+  std::deque<Message> fetched_;
 };
 
 }  // namespace freshet::connectors
