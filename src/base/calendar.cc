@@ -1,5 +1,8 @@
 #include "base/calendar.h"
 
+#include <array>
+#include <cstring>
+
 namespace freshet {
 namespace {
 
@@ -26,12 +29,28 @@ std::optional<int> zone_minutes(std::string_view zone) {
 // Adds a leading ".260514" to `timestamp`, and returns the rest.
 std::string_view take_fraction(std::string_view rest, Timestamp& timestamp) {
   if (rest.size() < 2 || (rest[0] != '.' && rest[0] != ',') || !is_digit(rest[1])) return rest;
-  std::int64_t weight = 100'000;
-  for (rest.remove_prefix(1); !rest.empty() && is_digit(rest[0]); rest.remove_prefix(1), weight /= 10) {
-    timestamp.micros += weight * (rest[0] - '0');
-    timestamp.has_finer_digits |= weight == 0 && rest[0] != '0';
+  static constexpr std::array kMicrosOfPlace{0, 100'000, 10'000, 1000, 100, 10, 1};
+  std::size_t place = 1;
+  for (; place < rest.size() && is_digit(rest[place]); ++place) {
+    if (place < kMicrosOfPlace.size()) {
+      timestamp.micros += std::int64_t{kMicrosOfPlace[place]} * (rest[place] - '0');
+    } else {
+      timestamp.has_finer_digits |= rest[place] != '0';
+    }
   }
-  return rest;
+  return rest.substr(place);
+}
+
+// Neighbouring records are mostly of one day, so the last is remembered.
+std::optional<std::int32_t> parse_day_of_timestamp(std::string_view written) {
+  constexpr std::size_t kSize = 10;
+  thread_local std::array<char, kSize> last_written{};
+  thread_local std::optional<std::int32_t> last_day;
+  if (std::memcmp(written.data(), last_written.data(), kSize) != 0) {
+    written.copy(last_written.data(), kSize);
+    last_day = parse_date(written.substr(0, kSize));
+  }
+  return last_day;
 }
 
 }  // namespace
@@ -50,7 +69,7 @@ std::optional<std::int32_t> parse_date(std::string_view written) {
 std::optional<Timestamp> parse_timestamp(std::string_view written) {
   if (written.size() < 16 || written[13] != ':') return std::nullopt;
   if (written[10] != 'T' && written[10] != ' ' && written[10] != 't') return std::nullopt;
-  const auto days = parse_date(written.substr(0, 10));
+  const auto days = parse_day_of_timestamp(written);
   const bool has_seconds = written.size() > 16 && written[16] == ':';
   const int hour = two_digits(written, 11);
   const int minute = two_digits(written, 14);

@@ -84,7 +84,7 @@ class ColumnBuilder {
     std::int64_t end;
   };
 
-  static void append(arrow::BufferBuilder& buffer, const void* bytes, std::int64_t size) {
+  [[gnu::always_inline]] static void append(arrow::BufferBuilder& buffer, const void* bytes, std::int64_t size) {
     if (buffer.length() + size >= buffer.capacity()) [[unlikely]]
       reserve(buffer, size + 1);
     buffer.UnsafeAppend(bytes, size);
@@ -92,7 +92,7 @@ class ColumnBuilder {
   static void reserve(arrow::BufferBuilder& buffer, std::int64_t size);
   static std::shared_ptr<arrow::Buffer> take(arrow::BufferBuilder& buffer);
 
-  void add_offset(std::int64_t end) {
+  [[gnu::always_inline]] void add_offset(std::int64_t end) {
     const auto offset = static_cast<std::int32_t>(end);
     append(offsets_, &offset, sizeof offset);
     ++length_;

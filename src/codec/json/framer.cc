@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::string_view kBlanks = " \t\r\n";
+constexpr std::size_t kLongLine = 32 * kKiB;
 
 // A brace at the start of a line opens a new record, unless the text before it is waiting for a value.
 bool starts_next_record(std::string_view record, std::size_t brace, int depth) {
@@ -113,11 +114,16 @@ class JsonFramer final : public Framer {
   explicit JsonFramer(JsonLayout layout) : layout_(layout) {}
 
   Result<Frame> next(std::string_view rest) override {
+    // Nearly every line is one object, right after a line break.
+    if (layout_ == JsonLayout::lines && !shares_line_ && rest.starts_with("\n{")) {
+      const std::size_t end = find_break_or_seam(rest.substr(1, kLongLine));
+      if (end != kNone && rest[end] == '}' && rest[end + 1] == '\n') return Frame{1, end + 1, true, 1};
+    }
     Frame frame = layout_ == JsonLayout::lines ? next_on_line(rest) : next_frame(layout_, rest);
     const std::string_view gap = rest.substr(0, frame.begin);
-    frame.lines_before = gap == "\n" ? 1 : count_lines(gap);
+    frame.lines_before = count_lines(gap);
     if (layout_ == JsonLayout::array && !trim(gap).empty()) in_array_ = !trim(gap).ends_with(']');
-    if (frame.finished && rest[frame.end - 1] != '}') frame.end = rest.find_last_not_of(kBlanks, frame.end - 1) + 1;
+    if (frame.finished) frame.end = rest.find_last_not_of(kBlanks, frame.end - 1) + 1;
     if (layout_ != JsonLayout::lines)
       frame.lines_within = count_lines(rest.substr(frame.begin, frame.end - frame.begin));
     return frame;
@@ -136,14 +142,11 @@ class JsonFramer final : public Framer {
   // A line is a record, unless objects follow one another on it, as Firehose writes them. Following brackets is slow,
   // so it is done only for a line that shows a seam, or is too long for the start of its file to have shown the layout.
   Frame next_on_line(std::string_view rest) {
-    constexpr std::size_t kLongLine = 32 * kKiB;
-    const std::size_t begin = !shares_line_ && rest.starts_with("\n{")
-                                  ? 1
-                                  : std::min(rest.find_first_not_of(shares_line_ ? " \t\r," : kBlanks), rest.size());
+    const std::size_t begin = std::min(rest.find_first_not_of(shares_line_ ? " \t\r," : kBlanks), rest.size());
     const std::string_view record = rest.substr(begin);
     if (!shares_line_) {
       const std::size_t found = find_break_or_seam(record.substr(0, kLongLine));
-      if (found != kNone && record[found] == '\n') [[likely]]
+      if (found != kNone && record[found] == '\n')
         return {begin, begin + found, true};
     }
     const std::size_t size = record.starts_with('{') ? end_of_object(record) : kNone;

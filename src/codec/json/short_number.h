@@ -13,7 +13,7 @@ namespace freshet::codec::json {
 class ShortNumber {
  public:
   // Nine bytes from the token's start must be readable.
-  explicit ShortNumber(std::string_view token) : negative_(token[0] == '-') {
+  [[gnu::always_inline]] explicit ShortNumber(std::string_view token) : negative_(token[0] == '-') {
     constexpr std::uint64_t kEachByte = 0x0101010101010101;
     token.remove_prefix(negative_ ? 1 : 0);
     if (token.size() - 1 >= sizeof(std::uint64_t)) return;

@@ -38,7 +38,7 @@ Decoded decode_all(const std::vector<std::string>& records, std::string_view bef
     bytes.shrink_to_fit();
     views.emplace_back(bytes.data(), before.size() + record.size());
   }
-  return make_json_decoder({}, {})->decode(views).value();
+  return make_json_decoder({.max_columns = 100}, {})->decode(views).value();
 }
 
 // A blank before a record keeps it from the short cut.
