@@ -48,6 +48,7 @@ class SyncLog final : public cluster::Executor {
   [[nodiscard]] std::optional<OpenCommand> command() const;
 
   [[nodiscard]] int units() const override { return executor_->units(); }
+  void expect(int tasks) override { executor_->expect(tasks); }
   std::vector<Result<TaskResult>> run(const std::vector<TaskRequest>& requests, const std::stop_token& stop,
                                       const OnProgress& on_progress) override;
   std::future<Result<void>> run_apart(std::function<Result<void>()> work) override {
