@@ -2,10 +2,10 @@
 
 #include <arrow/result.h>
 #include <arrow/util/compression.h>
-#include <zlib.h>
 
 #include <bit>
 
+#include "base/crc32.h"
 #include "base/ids.h"
 #include "base/text.h"
 #include "codec/avro/binary.h"
@@ -55,7 +55,7 @@ Result<std::string> expand_snappy(std::string_view block) {
   if (block.size() < sizeof crc) return cut_short();
   block.copy(reinterpret_cast<char*>(&crc), sizeof crc, block.size() - sizeof crc);
   TRY_ASSIGN(std::string records, decompress_block(Compression::snappy, block.substr(0, block.size() - sizeof crc)));
-  if (crc32_z(0, as_bytes(records), records.size()) != std::byteswap(crc)) return damaged("a checksum is wrong");
+  if (crc32_of(records) != std::byteswap(crc)) return damaged("a checksum is wrong");
   return records;
 }
 

@@ -29,16 +29,6 @@ bool has_spelled_bytes(const Node& node) {
 
 void free_digits(char* digits) { OPENSSL_free(digits); }
 
-// `bytes` is an integer in two's complement, the high byte first.
-std::optional<std::string> spell_decimal(std::string_view bytes, std::int64_t scale) {
-  if (2 * std::ssize(bytes) > kMostDecimalDigits || scale > kMostDecimalDigits || scale < -kMostDecimalDigits)
-    return std::nullopt;
-  const Handle<BIGNUM, BN_free> number(
-      BN_signed_bin2bn(reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()), nullptr));
-  const Handle<char, free_digits> digits(number ? BN_bn2dec(number.get()) : nullptr);
-  return digits ? std::optional(decimal_text(digits.get(), static_cast<int>(scale))) : std::nullopt;
-}
-
 void apply_logical_type(const Node& node, const Field* known, const std::string& path, Field& column,
                         std::vector<std::string>& warnings) {
   const auto known_child = [&](const Field& child) {
@@ -93,6 +83,15 @@ std::vector<std::string> apply_logical_types(const Node& record, const Schema& k
     apply_logical_type(record.children[index], find_field(known, column.name), column.name, column, warnings);
   }
   return warnings;
+}
+
+std::optional<std::string> spell_decimal(std::string_view bytes, std::int64_t scale) {
+  if (2 * std::ssize(bytes) > kMostDecimalDigits || scale > kMostDecimalDigits || scale < -kMostDecimalDigits)
+    return std::nullopt;
+  const Handle<BIGNUM, BN_free> number(
+      BN_signed_bin2bn(reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()), nullptr));
+  const Handle<char, free_digits> digits(number ? BN_bn2dec(number.get()) : nullptr);
+  return digits ? std::optional(decimal_text(digits.get(), static_cast<int>(scale))) : std::nullopt;
 }
 
 std::optional<std::string> spell_bytes(const Node& node, std::string_view bytes) {

@@ -16,6 +16,8 @@ namespace freshet::codec::avro {
 // each logical type that is not applied.
 std::vector<std::string> apply_logical_types(const Node& record, const Schema& known, Schema& columns);
 
+// `bytes` is an integer in two's complement, the high byte first. Nothing if it has very many digits.
+std::optional<std::string> spell_decimal(std::string_view bytes, std::int64_t scale);
 // A UUID, a decimal, a big-decimal or a duration as exact text. Nothing if it is none of these, or the bytes are not
 // one.
 std::optional<std::string> spell_bytes(const Node& node, std::string_view bytes);

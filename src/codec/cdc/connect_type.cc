@@ -9,6 +9,7 @@
 #include "base/decimal.h"
 #include "base/text.h"
 #include "codec/arrow/column_builder.h"
+#include "codec/avro/logical_types.h"
 
 namespace freshet::codec::cdc {
 namespace {
@@ -80,30 +81,11 @@ Result<std::string> bytes_of(const Datum& datum) {
   return bytes;
 }
 
-// From big-endian two's complement, of any length up to what a database holds.
 Result<std::string> decimal_text(const Datum& datum, int scale) {
-  constexpr std::size_t kMostBytes = 4096;
-  constexpr int kMostPlaces = 16'383;
   if (datum.type == Datum::Type::literal) return datum.value;  // `decimal.format: NUMERIC`
-  TRY_ASSIGN(std::string bytes, bytes_of(datum));
-  if (bytes.size() > kMostBytes || scale > kMostPlaces || scale < -kMostPlaces)
-    return invalid("it has too many digits");
-  const bool negative = !bytes.empty() && static_cast<signed char>(bytes[0]) < 0;
-  std::string digits(1, 0);  // From the least significant.
-  const auto multiply_and_add = [&](int factor, int carry) {
-    for (std::size_t index = 0; index < digits.size() || carry > 0; ++index, carry /= 10) {
-      if (index == digits.size()) digits += '\0';
-      carry += digits[index] * factor;
-      digits[index] = static_cast<char>(carry % 10);
-    }
-  };
-  for (const unsigned char byte : bytes) multiply_and_add(256, negative ? 255 - byte : byte);
-  multiply_and_add(1, negative ? 1 : 0);
-  digits.insert(0, std::max(0, -scale), '\0');
-  digits.resize(std::max<std::ptrdiff_t>(std::ssize(digits), scale + 1), '\0');
-  for (char& digit : digits) digit += '0';
-  if (scale > 0) digits.insert(scale, ".");
-  return (negative ? "-" : "") + std::string(digits.rbegin(), digits.rend());
+  TRY_ASSIGN(const std::string bytes, bytes_of(datum));
+  if (auto spelled = avro::spell_decimal(bytes, scale)) return *std::move(spelled);
+  return invalid("it has too many digits");
 }
 
 Result<std::int64_t> micros_of(const Datum& datum, std::int64_t tick_nanos) {

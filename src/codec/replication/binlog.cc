@@ -1,12 +1,11 @@
 #include "codec/replication/binlog.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <array>
 #include <ranges>
 #include <utility>
 
+#include "base/crc32.h"
 #include "codec/bytes/compression.h"
 
 namespace freshet::codec::binlog {
@@ -152,8 +151,7 @@ Result<void> Decoder::take(std::string_view event) {
     if (event.size() < kHeaderSize + kChecksumSize) return malformed_event();
     const std::uint64_t stated = WireReader(event.substr(event.size() - kChecksumSize)).little_endian(kChecksumSize);
     event.remove_suffix(kChecksumSize);
-    if (crc32_z(0, reinterpret_cast<const Bytef*>(event.data()), event.size()) != stated)
-      return invalid("an event of MySQL's binlog does not match its checksum");
+    if (crc32_of(event) != stated) return invalid("an event of MySQL's binlog does not match its checksum");
   }
   return take_body(event.substr(0, kHeaderSize), event.substr(kHeaderSize), /*is_packed=*/false);
 }

@@ -1,9 +1,9 @@
 // The files in a zip archive.
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 
+#include "base/crc32.h"
 #include "base/text.h"
 #include "codec/bytes/zip.h"
 #include "connectors/files/listing.h"
@@ -55,7 +55,7 @@ Result<void> check_stored_entry(storage::ObjectReader& content, std::uint32_t st
   uLong crc = 0;
   for (Bytes at = 0; at < content.size(); at += kMiB) {
     TRY_ASSIGN(const std::string bytes, content.read_text(at, kMiB));
-    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    crc = crc32_of(bytes, crc);
   }
   return crc == stated_crc ? Result<void>() : invalid("it is damaged (a checksum is wrong)");
 }

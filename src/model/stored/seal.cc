@@ -1,9 +1,8 @@
 #include "model/stored/seal.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 
+#include "base/crc32.h"
 #include "base/damage.h"
 #include "base/json.h"
 
@@ -12,9 +11,7 @@ namespace {
 
 constexpr std::string_view kSealStart = R"({"crc32":")";
 
-std::string seal_of(std::string_view members) {
-  return text(R"({}{:08x}",)", kSealStart, crc32_z(0, reinterpret_cast<const Bytef*>(members.data()), members.size()));
-}
+std::string seal_of(std::string_view members) { return text(R"({}{:08x}",)", kSealStart, crc32_of(members)); }
 
 }  // namespace
 

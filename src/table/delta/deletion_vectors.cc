@@ -1,8 +1,8 @@
 #include "table/delta/deletion_vectors.h"
 
 #include <roaring/roaring64.h>
-#include <zlib.h>
 #include <bit>
+#include "base/crc32.h"
 #include "base/handle.h"
 #include "base/ids.h"
 #include "base/result.h"
@@ -55,8 +55,7 @@ DeletionVector VectorFile::add(const RowSet& rows) {
   data.resize(sizeof kMagic + roaring64_bitmap_portable_size_in_bytes(bitmap.get()));
   roaring64_bitmap_portable_serialize(bitmap.get(), &data[sizeof kMagic]);
   DeletionVector vector{file_, std::ssize(bytes_), std::ssize(data), rows.size()};
-  bytes_ +=
-      big_endian(data.size()) + data + big_endian(crc32_z(0, reinterpret_cast<const Bytef*>(data.data()), data.size()));
+  bytes_ += big_endian(data.size()) + data + big_endian(crc32_of(data));
   return vector;
 }
 

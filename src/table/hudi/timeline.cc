@@ -1,8 +1,8 @@
 #include "table/hudi/timeline.h"
 
-#include <zlib.h>
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include "base/crc32.h"
 #include "base/text.h"
 
 namespace freshet::table::hudi {
@@ -113,7 +113,7 @@ Result<void> Timeline::open_to_readers(storage::Store& store, const TableName& n
                         "hoodie.timeline.layout.version=1\n"
                         "hoodie.archivelog.folder=archived\n"
                         "hoodie.populate.meta.fields=false\n",
-                        name.space, name.name, crc32_z(0, reinterpret_cast<const Bytef*>(full.data()), full.size())));
+                        name.space, name.name, crc32_of(full)));
 }
 
 void Timeline::trim(storage::Store& store, std::size_t kept) {
