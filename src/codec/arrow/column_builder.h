@@ -46,7 +46,7 @@ class ColumnBuilder {
   }
 
   // The same where `kShortText` bytes from their start may be read. Copying that many needs no call.
-  void add_padded_bytes(std::string_view bytes) {
+  [[gnu::always_inline]] void add_padded_bytes(std::string_view bytes) {
     if (std::ssize(bytes) > kShortText || values_.length() + kShortText > values_.capacity()) return add_bytes(bytes);
     std::memcpy(values_.mutable_data() + values_.length(), bytes.begin(), kShortText);
     values_.UnsafeAdvance(std::ssize(bytes));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/units.h"
 #include "table/parquet/encoder/plain.h"
@@ -21,16 +22,30 @@ constexpr std::size_t kFirstTable = 64;
 constexpr std::size_t kSparseness = 4;
 constexpr std::uint32_t kIndexBits = 0xffff;
 
+// Two words that may overlap cover a short text with its length, so that it is hashed and compared without a call.
+constexpr std::size_t kLongestInTwoWords = 16;
+
+[[gnu::always_inline]] inline std::pair<std::uint64_t, std::uint64_t> words_of(std::string_view short_text) {
+  if (short_text.size() >= sizeof(std::uint64_t))
+    return {load<std::uint64_t>(short_text.begin()), load<std::uint64_t>(short_text.end() - sizeof(std::uint64_t))};
+  return {load<std::uint32_t>(short_text.begin()), load<std::uint32_t>(short_text.end() - sizeof(std::uint32_t))};
+}
+
+std::uint64_t mixed(std::uint64_t bits) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  return (bits ^ (bits >> 32)) * kGoldenRatio;
+}
+
 template <std::size_t Width>
-std::uint64_t hash_of(std::string_view value) {
+[[gnu::always_inline]] inline std::uint64_t hash_of(std::string_view value) {
   if constexpr (Width == 0) {
-    return XXH3_64bits(value.data(), value.size());
+    if (value.size() > kLongestInTwoWords) return XXH3_64bits(value.data(), value.size());
+    const auto [first, last] = words_of(value);
+    return mixed(mixed(mixed(first) + last));
   } else {
-    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     std::uint64_t bits = 0;
     std::memcpy(&bits, value.data(), Width);
-    bits = (bits ^ (bits >> 32)) * kGoldenRatio;
-    return (bits ^ (bits >> 32)) * kGoldenRatio;
+    return mixed(mixed(bits));
   }
 }
 
@@ -40,8 +55,9 @@ std::string_view first_of(std::string_view plain) {
 }
 
 template <std::size_t Width>
-bool same(std::string_view a, std::string_view b) {
-  return Width > 0 ? std::memcmp(a.data(), b.data(), Width) == 0 : a == b;
+[[gnu::always_inline]] inline bool same(std::string_view a, std::string_view b) {
+  if constexpr (Width > 0) return std::memcmp(a.data(), b.data(), Width) == 0;
+  return a.size() == b.size() && (a.size() <= kLongestInTwoWords ? words_of(a) == words_of(b) : a == b);
 }
 
 std::size_t place_of(std::uint64_t hash) { return hash >> 32; }
