@@ -91,7 +91,6 @@ def test_an_older_table_keeps_them_off_through_a_reset_and_says_so_once(project)
     with project.table().transaction() as change:
         change.remove_properties("freshet.path-columns")
     project.put("k=1/a.json", [{"id": 1}])
-    assert "path_columns" in project.run("plan", "--sample")
     notice = project.sync()
     project.put("k=2/a.json", [{"id": 2}])
     assert "path_columns" not in project.sync() + project.run("reset", "events", "--yes")
@@ -101,3 +100,13 @@ def test_an_older_table_keeps_them_off_through_a_reset_and_says_so_once(project)
     project.put("k=3/a.json", [{"id": 3}])
     project.sync()
     assert [row["k"] for row in project.rows_by_id()] == [None, None, None, 3]
+
+
+def test_a_plans_sample_keeps_them_off_for_an_older_table(project):
+    project.put("k=1/a.json", [{"id": 1}])
+    project.configure({"files": "./inbox", "path_columns": False})
+    project.sync()
+    with project.table().transaction() as change:
+        change.remove_properties("freshet.path-columns")
+    project.configure(transform=[{"filter": "k = 1"}])
+    assert "no record has had 'k'" in project.run("plan", "--sample")

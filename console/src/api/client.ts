@@ -1,4 +1,4 @@
-import createClient, { createQuerySerializer } from "openapi-fetch";
+import createClient from "openapi-fetch";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -13,12 +13,17 @@ export function keepToken(token: string | null) {
 
 export const hasToken = () => localStorage.getItem(TOKEN) !== null;
 
-const serializeQuery = createQuerySerializer();
+/** One that changes something has the parameter `by`, which names the console in the log of operations. */
+class NamedRequest extends Request {
+  constructor(path: RequestInfo | URL, options?: RequestInit) {
+    const url = new URL(path instanceof Request ? path.url : path, location.href);
+    const triesDraft = /\/flows\/[^/]+\/definition\//.test(url.pathname);
+    if (options?.method !== "GET" && !triesDraft) url.searchParams.set("by", "the console");
+    super(url, options);
+  }
+}
 
-// `by` makes the log of operations name the console as the one who made a change.
-export const api = createClient<paths>({
-  querySerializer: (query) => serializeQuery({ ...query, by: "the console" }),
-});
+export const api = createClient<paths>({ Request: NamedRequest });
 api.use({
   onRequest({ request }) {
     const token = localStorage.getItem(TOKEN);
