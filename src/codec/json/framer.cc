@@ -146,8 +146,7 @@ class JsonFramer final : public Framer {
     const std::string_view record = rest.substr(begin);
     if (!shares_line_) {
       const std::size_t found = find_break_or_seam(record.substr(0, kLongLine));
-      if (found != kNone && record[found] == '\n')
-        return {begin, begin + found, true};
+      if (found != kNone && record[found] == '\n') return {begin, begin + found, true};
     }
     const std::size_t size = record.starts_with('{') ? end_of_object(record) : kNone;
     const std::size_t next = size == kNone ? kNone : record.find_first_not_of(" \t\r,", size);
