@@ -3,6 +3,7 @@
 #include <bit>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "codec/bytes/block.h"
@@ -18,7 +19,7 @@ class ExpectedKey {
 
   // A block must be readable at `raw`.
   [[nodiscard]] bool is_at(const char* raw) const {
-    return static_cast<std::size_t>(std::countr_one(bytes_.where_equal(Block(raw)))) >= size_;
+    return std::cmp_greater_equal(std::countr_one(bytes_.where_equal(Block(raw))), size_);
   }
   [[nodiscard]] std::size_t size() const { return size_; }
 
