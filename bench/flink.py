@@ -20,6 +20,8 @@ LIBRARIES = (
     "org.apache.iceberg:iceberg-flink-runtime-2.1:1.12.0",
     *(f"org.apache.hadoop:hadoop-client-{part}:3.4.1" for part in ("api", "runtime")),
 )
+# Flink's serializers look inside these.
+OPENED_PACKAGES = ("lang", "io", "nio", "time", "util", "util.concurrent", "util.concurrent.atomic")
 SETTINGS = {
     "parallelism.default": len(os.sched_getaffinity(0)),
     "execution.checkpointing.interval": "10s",
@@ -52,6 +54,7 @@ def statements(servers: str, topic: str, table: Path) -> list[str]:
 def running_flink(servers: str) -> Iterator[Callable[[str, Path], Sample]]:
     """Gives a function that moves a topic into an empty table, WAREHOUSE/NAMESPACE/NAME."""
     java = ["java", "-Xmx4g", "-XX:+UseParallelGC", "-Dslf4j.internal.verbosity=ERROR", "-cp", f"{jars(*LIBRARIES)}/*"]
+    java += [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in OPENED_PACKAGES]
     java += [str(Path(__file__).with_name("FlinkJobs.java")), *(f"{name}={value}" for name, value in SETTINGS.items())]
 
     def ingest(topic: str, table: Path) -> Sample:
