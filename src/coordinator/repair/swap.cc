@@ -62,6 +62,8 @@ Result<void> Swap::pass_on(const FlowWork& work, Rewound rewound) {
     batch.has_examined_outside_changes = true;
   }
   if (has_keyed_target) {
+    // A table that goes back to its start and reads nothing has learned no key, but its target's deletes need one.
+    if (state.checkpoint.merge.key.empty()) state.checkpoint.merge.key = before.merge.key;
     batch.undelivered = std::vector<Undelivered>{};
     if (changed.set)
       batch.undelivered->push_back({.commit = stamp.commit, .since = stamp.time, .changes = changed.set->name});

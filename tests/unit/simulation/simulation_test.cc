@@ -104,6 +104,11 @@ TEST(Simulation, EachRepairGetsThroughRandomFaults) {
   }
 }
 
+// In this seed, a flow with a target is rewound to its start, and then finds nothing to read.
+TEST(Simulation, ATargetGetsTheKeysOfItsDeletesAfterARewindToAnEmptyTable) {
+  EXPECT_EQ(simulate({710'039}).problem, "");
+}
+
 TEST(Simulation, ASeedMakesTheSameCallsEveryTime) {
   for (std::uint64_t seed = 0; seed < 5; ++seed) EXPECT_EQ(simulate({seed}).fingerprint, simulate({seed}).fingerprint);
   EXPECT_NE(simulate({0}).fingerprint, simulate({1}).fingerprint);
