@@ -1,7 +1,11 @@
 // What a shard tells the merge stage: the key of each row that it wrote or deleted, and where the row went.
 #pragma once
 
-#include <memory_resource>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "codec/arrow/columns.h"
 #include "model/messages/merge_task.h"
@@ -25,6 +29,8 @@ struct RowChanges {
   std::vector<std::vector<std::string>> unchanged;
 };
 
+// Writes one shard's log, a key file that ChangeReader reads. An entry's detail is a list of integers: the kind, the
+// record, the row's partition and its position there (not for a removal), and the indexes of the unchanged columns.
 class ChangeLog {
  public:
   ChangeLog(storage::Store& store, const TableLayout& table, Merging merging);
@@ -34,7 +40,7 @@ class ChangeLog {
                    std::int64_t first_record, table::TableWriter& writer);
   // A removal of the row that has this sort key, whatever its order.
   Result<void> remove(std::string_view key);
-  // Once `writer` has finished with these files.
+  // Call it after `writer` has finished, with the files that it wrote.
   Result<ShardChanges> finish(const table::TableWriter& writer, const std::vector<DataFile>& files);
 
  private:
@@ -42,59 +48,6 @@ class ChangeLog {
   Merging merging_;
   KeyFileWriter log_;
   std::vector<std::int64_t> partition_rows_;
-};
-
-// A row in one of a merge's files.
-struct RowPlace {
-  std::int32_t file = -1;
-  std::int64_t position = 0;
-
-  [[nodiscard]] bool exists() const { return file >= 0; }
-  auto operator<=>(const RowPlace&) const = default;
-};
-
-struct Change {
-  HashedKey key;
-  std::int64_t sequence = 0;  // In source order.
-  std::int64_t record = 0;    // The same for the rows of one record.
-  std::string_view order;
-  std::string_view unchanged;  // Indexes of columns, as `columns_in` reads them.
-  RowPlace place;
-  ChangeKind kind = ChangeKind::upsert;
-};
-
-std::vector<int> columns_in(std::string_view unchanged);
-
-struct ChangeList {
-  std::vector<Change> changes;
-  std::unique_ptr<std::pmr::monotonic_buffer_resource> text = std::make_unique<std::pmr::monotonic_buffer_resource>();
-};
-
-// A commit's changes, a part of the keys at a time.
-class ChangeReader {
- public:
-  // The shards' files are numbered in order, from `first_file`.
-  static Result<ChangeReader> open(storage::Store& store, const std::vector<ShardChanges>& shards,
-                                   std::int32_t first_file);
-
-  // As many as keep each within a few tens of megabytes.
-  [[nodiscard]] std::uint64_t parts() const;
-  // By key, and then in source order. When the part outgrows its share, `thin` is given those so far, in that order.
-  [[nodiscard]] Result<ChangeList> read(HashRange range, const std::function<void(std::vector<Change>&)>& thin) const;
-
- private:
-  struct Stretch {
-    std::int32_t file;
-    std::int64_t rows;
-  };
-  struct Shard {
-    KeyFile log;
-    std::vector<std::vector<Stretch>> partitions;
-  };
-
-  [[nodiscard]] Change change_of(const KeyEntry& entry, std::int64_t shard) const;
-
-  std::vector<Shard> shards_;
 };
 
 }  // namespace freshet::worker

@@ -7,6 +7,7 @@
 #include "table/rows/sort_keys.h"
 #include "worker/aggregate/state_files.h"
 #include "worker/changes/change_set_writer.h"
+#include "worker/upsert/change_reader.h"
 #include "worker/upsert/deleted_keys.h"
 #include "worker/upsert/merged_files.h"
 #include "worker/upsert/patches.h"

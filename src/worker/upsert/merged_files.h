@@ -3,7 +3,8 @@
 #include "model/messages/merge_task.h"
 #include "storage/prefetcher.h"
 #include "table/deletes/row_set.h"
-#include "worker/upsert/change_log.h"
+#include "table/rows/table_writer.h"
+#include "worker/upsert/change_reader.h"
 
 namespace freshet::worker {
 

@@ -3,7 +3,8 @@
 
 #include <map>
 
-#include "worker/upsert/change_log.h"
+#include "table/rows/table_writer.h"
+#include "worker/upsert/change_reader.h"
 
 namespace freshet::worker {
 
