@@ -10,6 +10,7 @@
 #include "model/messages/column_use.h"
 #include "worker/ingest/dms_events.h"
 #include "worker/steps/file_runs.h"
+#include "worker/steps/row_selection.h"
 
 namespace freshet::worker {
 namespace {

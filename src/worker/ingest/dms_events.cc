@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "codec/cdc/dms.h"
 #include "worker/steps/edit.h"
+#include "worker/steps/row_selection.h"
 
 namespace freshet::worker {
 

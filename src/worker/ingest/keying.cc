@@ -4,10 +4,8 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 
-#include "base/arrow_result.h"
 #include "base/text.h"
 #include "codec/arrow/arrow_schema.h"
 #include "codec/arrow/column_builder.h"
@@ -15,6 +13,7 @@
 #include "table/rows/sort_keys.h"
 #include "worker/steps/edit.h"
 #include "worker/steps/origin_columns.h"
+#include "worker/steps/row_selection.h"
 
 namespace freshet::worker {
 Result<codec::Rows> Keying::filter(const FilterStep& step, const codec::Rows& rows) {
@@ -136,19 +135,6 @@ std::vector<codec::Rejection> Keying::take_skipped(std::vector<codec::Rejection>
   std::vector<codec::Rejection> skipped(taken.begin(), taken.end());
   rejections.erase(taken.begin(), taken.end());
   return skipped;
-}
-
-Result<codec::Rows> interleave(const codec::Rows& rows, const codec::Rows& more) {
-  TRY_ASSIGN(const codec::BatchPtr conformed, codec::conform(*more.batch, rows.batch->schema()));
-  TRY_ASSIGN(const codec::BatchPtr both, checked(arrow::ConcatenateRecordBatches({rows.batch, conformed})));
-  codec::Rows merged{.records = rows.records};
-  merged.records.append_range(more.records);
-  std::vector<std::int32_t> order(merged.records.size());
-  std::ranges::iota(order, 0);
-  std::ranges::stable_sort(order, {}, [&](std::int32_t row) { return merged.records[row]; });
-  std::ranges::sort(merged.records);
-  TRY_ASSIGN(merged.batch, codec::take_rows(both, order));
-  return merged;
 }
 
 }  // namespace freshet::worker

@@ -55,7 +55,4 @@ class Keying {
   std::vector<Event> events_;
 };
 
-// Both, in the order of their records, under the schema of `rows`.
-Result<codec::Rows> interleave(const codec::Rows& rows, const codec::Rows& more);
-
 }  // namespace freshet::worker

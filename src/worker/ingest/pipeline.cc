@@ -17,6 +17,7 @@
 #include "worker/steps/conditions.h"
 #include "worker/steps/edit.h"
 #include "worker/steps/origin_columns.h"
+#include "worker/steps/row_selection.h"
 #include "worker/steps/transforms.h"
 
 namespace freshet::worker {

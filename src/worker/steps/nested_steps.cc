@@ -11,6 +11,7 @@
 #include "codec/arrow/row_sizes.h"
 #include "codec/json/text.h"
 #include "worker/steps/edit.h"
+#include "worker/steps/row_selection.h"
 #include "worker/steps/transforms.h"
 
 namespace freshet::worker {

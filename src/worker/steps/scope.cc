@@ -113,13 +113,4 @@ Result<void> Scope::note_missing(const Located& name, const arrow::RecordBatch& 
   return {};
 }
 
-Result<codec::Rows> select_rows(const codec::Rows& rows, const std::vector<std::int32_t>& indexes) {
-  if (indexes.size() == rows.records.size() && std::ranges::adjacent_find(indexes) == indexes.end()) return rows;
-  codec::Rows selected;
-  TRY_ASSIGN(selected.batch, codec::take_rows(rows.batch, indexes));
-  selected.records.reserve(indexes.size());
-  for (const std::int32_t index : indexes) selected.records.push_back(rows.records[index]);
-  return selected;
-}
-
 }  // namespace freshet::worker

@@ -77,15 +77,4 @@ class Scope {
   std::vector<Error> missing_;
 };
 
-// The rows at `indexes`, which never descend.
-Result<codec::Rows> select_rows(const codec::Rows& rows, const std::vector<std::int32_t>& indexes);
-
-Result<codec::Rows> rows_where(const codec::Rows& rows, const auto& keeps) {
-  std::vector<std::int32_t> kept;
-  for (std::int32_t row = 0; row < std::ssize(rows.records); ++row) {
-    if (keeps(row)) kept.push_back(row);
-  }
-  return select_rows(rows, kept);
-}
-
 }  // namespace freshet::worker

@@ -2,6 +2,7 @@
 #include <arrow/record_batch.h>
 
 #include "worker/steps/edit.h"
+#include "worker/steps/row_selection.h"
 #include "worker/steps/transforms.h"
 
 namespace freshet::worker {
