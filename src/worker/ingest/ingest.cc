@@ -48,7 +48,6 @@ class IngestTask {
         writer_(store, request.table, request.batch_records ? kSmallFile : table::TableWriter::kLargestFile),
         quarantine_(store, request),
         equal_rows_(store, request.job.ledger),
-        retrying_(request.is_retry()),
         result_{.wrote = !request.sample} {
     if (!request.sample) pipeline_.name_rows_with(equal_rows_);
     pipeline_.count_kinds_of(request.new_columns);
@@ -163,12 +162,12 @@ class IngestTask {
 
   // A retry fails nothing: what is still wrong stays in quarantine.
   Result<void> quarantine(const connectors::RawBatch& raw, const Pipeline::Shaped& shaped) {
-    if (shaped.fatal && !retrying_) {
+    if (shaped.fatal && !request_.is_retry()) {
       TRY_ASSIGN(const Origin origin, reader_.origin(shaped.fatal->record));
       return fails_the_flow(origin, shaped.fatal->rule, shaped.fatal->error);
     }
     for (const QuarantinedRecord& record : raw.refused) {
-      if (pipeline_.on_misfit() == OnInvalid::fail && !retrying_)
+      if (pipeline_.on_misfit() == OnInvalid::fail && !request_.is_retry())
         return fails_the_flow(record.origin, record.rule, record.error);
       if (!is_erased(record.payload.value_or(""))) TRY(quarantine_.add(record));
     }
@@ -249,7 +248,6 @@ class IngestTask {
   std::optional<TableChanges> table_changes_;
   std::unique_ptr<Follower> follower_;
   const TrackedReader* tracked_ = nullptr;
-  bool retrying_;
   std::shared_ptr<arrow::Schema> output_;
   IngestResult result_;
 };

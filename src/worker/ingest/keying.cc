@@ -16,6 +16,12 @@
 #include "worker/steps/row_selection.h"
 
 namespace freshet::worker {
+namespace {
+
+constexpr const char* kKeyRule = "key";
+
+}  // namespace
+
 Result<codec::Rows> Keying::filter(const FilterStep& step, const codec::Rows& rows) {
   TRY_ASSIGN(const auto verdicts, scope_.test(step.condition, rows, "filter"));
   return rows_where(rows, [&](std::int32_t row) { return verdicts[row] == true || is_delete(rows.records[row]); });

@@ -6,8 +6,6 @@
 
 namespace freshet::worker {
 
-constexpr const char* kKeyRule = "key";
-
 // What a record says besides its fields.
 struct Event {
   ChangeKind kind = ChangeKind::upsert;

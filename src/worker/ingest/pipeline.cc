@@ -4,6 +4,7 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <type_traits>
 
 #include "base/calendar.h"
 #include "base/damage.h"
@@ -152,14 +153,20 @@ Result<codec::Rows> Pipeline::explode_next_window() {
 // A change, and a row that may be taken back, needs all that its record makes at once.
 Result<codec::Rows> Pipeline::apply_step(std::size_t index, const codec::Rows& rows) {
   const Step& step = job_.transform[index];
-  if (const auto* filter = std::get_if<FilterStep>(&step)) return keying_.filter(*filter, rows);
   if (const auto* explode = std::get_if<ExplodeStep>(&step);
       explode != nullptr && !job_.following && !keying_.has_events()) {
     TRY_ASSIGN(std::vector<Window> windows, windows_of(*explode, rows, scope_));
     pauses_.push_back({index, rows, std::move(windows)});
     return explode_next_window();
   }
-  return std::visit([&](const auto& kind) { return apply(kind, rows, scope_); }, step);
+  const auto apply_kind = [&]<class T>(const T& kind) -> Result<codec::Rows> {
+    if constexpr (std::is_same_v<T, FilterStep>) {
+      return keying_.filter(kind, rows);
+    } else {
+      return apply(kind, rows, scope_);
+    }
+  };
+  return std::visit(apply_kind, step);
 }
 
 Result<void> Pipeline::finish_rows(const codec::Rows& given, std::size_t first_step, const Watcher& watch,

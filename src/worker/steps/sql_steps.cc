@@ -7,11 +7,6 @@
 
 namespace freshet::worker {
 
-Result<codec::Rows> apply(const FilterStep& step, const codec::Rows& rows, Scope& scope) {
-  TRY_ASSIGN(const auto verdicts, scope.test(step.condition, rows, "filter"));
-  return rows_where(rows, [&](std::int32_t row) { return verdicts[row] == true; });
-}
-
 Result<codec::Rows> apply(const DeriveStep& step, const codec::Rows& rows, Scope& scope) {
   codec::Rows derived = rows;
   for (const auto& [name, expression] : step.columns) {

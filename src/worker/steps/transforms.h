@@ -1,4 +1,5 @@
 // Each kind of transform. docs/transforms.md says what they do.
+// `filter` is not here: it must let deletes through, so it is Keying::filter in worker/ingest.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,6 @@
 namespace freshet::worker {
 
 // In sql_steps.cc.
-Result<codec::Rows> apply(const FilterStep& step, const codec::Rows& rows, Scope& scope);
 Result<codec::Rows> apply(const DeriveStep& step, const codec::Rows& rows, Scope& scope);
 Result<codec::Rows> apply(const SqlStep& step, const codec::Rows& rows, Scope& scope);
 
