@@ -66,7 +66,7 @@ Result<codec::Decoded> ChangeEvents::decode(const connectors::RawBatch& raw, cod
   codec::cdc::RowCollector rows(job_.decoding);
   std::vector<codec::Rejection> rejections;
   for (std::int32_t record = 0; record < std::ssize(raw.records); ++record) {
-    // Kafka Connect's file sinks write a tombstone so.
+    // Kafka Connect's file sinks write a tombstone as the text `null`.
     if (is_from_files && raw.records[record] == "null")
       events[record] = {ChangeKind::tombstone, /*may_be_skipped=*/true};
     TRY_ASSIGN(auto key, key_of(record));

@@ -11,13 +11,14 @@
 
 namespace freshet::worker {
 
-// Decodes the records that are more than a row: tombstones, Debezium's change events, and a database's own.
+// Decodes a batch into rows. A record that is more than a row also gets an Event: a tombstone, or a change from
+// Debezium, from DMS or straight from a database.
 class ChangeEvents {
  public:
-  // `key` is what earlier events said.
+  // `key` names the key columns that the events of earlier commits had.
   ChangeEvents(const IngestJob& job, std::vector<std::string> key, Provenance provenance);
 
-  // Without it, the equal rows of a table that has no key get one name.
+  // Unless this is called, the equal rows of a table without a key all get the same `_row`.
   void name_rows_with(EqualRows& names) { names_ = &names; }
 
   // Leaves `events` empty if all records are plain rows.
@@ -27,7 +28,7 @@ class ChangeEvents {
   // The fields of the events' keys, under the names that the steps give them.
   [[nodiscard]] const std::vector<std::string>& key() const { return key_; }
   [[nodiscard]] const std::string& truncated_at() const { return truncated_at_; }
-  // Whether some file's `key=value` folders were left out only because the table is older.
+  // Whether some file's `key=value` folders were left out only because the table is older than path columns.
   [[nodiscard]] bool has_passed_over_folders() const { return has_passed_over_folders_; }
 
  private:
@@ -37,7 +38,7 @@ class ChangeEvents {
   Result<codec::cdc::Message> key_of(std::int32_t record);
   Result<void> add_tombstones(const std::vector<std::int32_t>& records, const Schema& schema, codec::Decoded& decoded);
   Result<std::string> key_as_record(std::int32_t record);
-  // A failure is the record's own.
+  // Fills in `event` and adds the record's row to `rows`. A failure rejects only this record, and not the task.
   Result<void> open(std::int32_t record, codec::cdc::Message key, std::optional<codec::cdc::Message> value,
                     Event& event, codec::cdc::RowCollector& rows);
   Result<void> check_key(const codec::cdc::Datum& key);

@@ -19,9 +19,9 @@ class EqualRows {
   // The arguments must outlive it. The ledger is opened only if a row needs it.
   EqualRows(storage::Store& store, const LedgerFiles& files) : store_(store), files_(files) {}
 
-  // The name of one more such row.
+  // Counts one more row with this digest, and returns its name.
   Result<std::string> add(const std::string& digest);
-  // The name of the last such row, which goes.
+  // Counts one row fewer, and returns the name of the row to delete, which is the last one added.
   Result<std::string> take(const std::string& digest);
   Result<void> clear();
 

@@ -84,7 +84,7 @@ class IngestTask {
       TRY(raw->removed.empty() ? process(*raw) : remove(raw->removed));
       if (!heartbeat(result_.counts.bytes - before)) return cancelled();
     }
-    if (!output_) TRY(process({}));  // Even no records say which columns the steps make.
+    if (!output_) TRY(process({}));  // An empty batch still shows which columns the steps make.
     return finish();
   }
 
@@ -126,7 +126,7 @@ class IngestTask {
 
   Result<codec::BatchPtr> table_rows(const Pipeline::Shaped& shaped) {
     const bool aggregates = request_.job.aggregation.has_value();
-    // The columns of an aggregate's table are `processing`'s to find.
+    // An aggregate's table gets its other columns later, in worker/aggregate/processing.cc.
     TRY_ASSIGN(codec::BatchPtr rows,
                with_own_columns(aggregates ? codec::Rows{shaped.rows.batch->Slice(0, 0)->SelectColumns({}).ValueOrDie()}
                                            : shaped.rows,
@@ -169,12 +169,12 @@ class IngestTask {
     for (const QuarantinedRecord& record : raw.refused) {
       if (pipeline_.on_misfit() == OnInvalid::fail && !request_.is_retry())
         return fails_the_flow(record.origin, record.rule, record.error);
-      if (!is_erased(record.payload.value_or(""))) TRY(quarantine_.add(record));
+      if (!filter_if_erased(record.payload.value_or(""))) TRY(quarantine_.add(record));
     }
     for (const auto& [record, rule, error] : shaped.rejections) {
       TRY_ASSIGN(const Origin origin, reader_.origin(record));
       TRY_ASSIGN(const std::string payload, pipeline_.decoder().payload(raw.records[record], record, raw.form));
-      if (is_erased(payload)) continue;
+      if (filter_if_erased(payload)) continue;
       if (rule == codec::kUnreadableRule && result_.reading_advice.empty())
         result_.reading_advice = advise_format(payload, request_.job.source.format.container);
       TRY(quarantine_.add({origin, rule, error, payload}));
@@ -183,8 +183,8 @@ class IngestTask {
     return {};
   }
 
-  // Such a record counts as filtered, and not as quarantined.
-  bool is_erased(std::string_view payload) {
+  // If the payload holds an erased value, this also moves the record from the quarantined count to the filtered one.
+  bool filter_if_erased(std::string_view payload) {
     if (!erased_ || !erased_->is_in_text(payload)) return false;
     result_.counts += {.quarantined = -1, .filtered = 1};
     return true;

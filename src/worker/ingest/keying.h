@@ -12,7 +12,7 @@ struct Event {
   bool may_be_skipped = false;  // If it gives no row, nothing is lost.
   std::string position;
   std::vector<std::string> unchanged;
-  std::int64_t committed_micros = 0;  // In a database.
+  std::int64_t committed_micros = 0;  // When the source database committed the change.
   std::string row_name;               // Its `_row`, if the database's table has no key.
 };
 

@@ -64,7 +64,7 @@ Result<codec::Rows> keep_rows(const codec::Rows& rows, const std::vector<std::in
   return select_rows(rows, kept);
 }
 
-void settle(std::vector<codec::Rejection> rejections, OnInvalid action, Pipeline::Shaped& shaped) {
+void add_rejections(std::vector<codec::Rejection> rejections, OnInvalid action, Pipeline::Shaped& shaped) {
   for (codec::Rejection& rejection : rejections) {
     if (action == OnInvalid::fail && (!shaped.fatal || rejection.record < shaped.fatal->record))
       shaped.fatal = rejection;
@@ -111,20 +111,20 @@ Result<Pipeline::Shaped> Pipeline::shape(codec::Decoded decoded, const Watcher& 
   TRY_ASSIGN(const codec::Rows rows, check_constraints(decoded.rows));
   decoded.rejections.append_range(scope_.take_rejections());
   shaped.skipped += std::ssize(keying_.take_skipped(decoded.rejections));
-  settle(std::move(decoded.rejections), on_misfit(), shaped);
+  add_rejections(std::move(decoded.rejections), on_misfit(), shaped);
   if (watch) watch("source", rows);
 
   rescued_ = std::move(decoded.rescued);
-  pauses_.clear();
+  pending_explodes_.clear();
   TRY(finish_rows(rows, 0, watch, shaped));
-  if (pauses_.empty()) return shaped;
+  if (pending_explodes_.empty()) return shaped;
 
   // One bad row keeps all rows of its record out. So every window is first made only to find the rejections.
-  Pause whole = pauses_.front();
-  while (!pauses_.empty()) TRY(finish_next_window(shaped));
+  PendingExplode whole = pending_explodes_.front();
+  while (!pending_explodes_.empty()) TRY(finish_next_window(shaped));
   rejections_ = shaped.rejections;
   whole.next = 0;
-  pauses_ = {std::move(whole)};
+  pending_explodes_ = {std::move(whole)};
   TRY_ASSIGN(Shaped first, more_rows());
   first.fatal = shaped.fatal;
   return first;
@@ -138,25 +138,26 @@ Result<Pipeline::Shaped> Pipeline::more_rows() {
 }
 
 Result<void> Pipeline::finish_next_window(Shaped& shaped) {
-  const std::size_t step = pauses_.back().step;
+  const std::size_t step = pending_explodes_.back().step;
   TRY_ASSIGN(const codec::Rows rows, explode_next_window());
   return finish_rows(rows, step + 1, {}, shaped);
 }
 
 Result<codec::Rows> Pipeline::explode_next_window() {
-  Pause& pause = pauses_.back();
-  auto rows = apply(std::get<ExplodeStep>(job_.transform[pause.step]), pause.input, scope_, pause.windows[pause.next]);
-  if (++pause.next == pause.windows.size()) pauses_.pop_back();
+  PendingExplode& pending = pending_explodes_.back();
+  auto rows = apply(std::get<ExplodeStep>(job_.transform[pending.step]), pending.input, scope_, pending.windows[pending.next]);
+  if (++pending.next == pending.windows.size()) pending_explodes_.pop_back();
   return rows;
 }
 
-// A change, and a row that may be taken back, needs all that its record makes at once.
+// An `explode` runs a window at a time, except on change events and in a flow that follows changes. Those need all the
+// rows of a record at once.
 Result<codec::Rows> Pipeline::apply_step(std::size_t index, const codec::Rows& rows) {
   const Step& step = job_.transform[index];
   if (const auto* explode = std::get_if<ExplodeStep>(&step);
       explode != nullptr && !job_.following && !keying_.has_events()) {
     TRY_ASSIGN(std::vector<Window> windows, windows_of(*explode, rows, scope_));
-    pauses_.push_back({index, rows, std::move(windows)});
+    pending_explodes_.push_back({index, rows, std::move(windows)});
     return explode_next_window();
   }
   const auto apply_kind = [&]<class T>(const T& kind) -> Result<codec::Rows> {
@@ -173,9 +174,9 @@ Result<void> Pipeline::finish_rows(const codec::Rows& given, std::size_t first_s
                                    Shaped& shaped) {
   TRY_ASSIGN(codec::Rows rows, transform(given, first_step, watch, shaped.changes));
   std::vector<codec::Rejection> rejections = scope_.take_rejections();
-  const auto idle = keying_.take_skipped(rejections);
-  settle(std::move(rejections), on_invalid(), shaped);
-  settle(idle, OnInvalid::drop, shaped);
+  const auto skipped = keying_.take_skipped(rejections);
+  add_rejections(std::move(rejections), on_invalid(), shaped);
+  add_rejections(skipped, OnInvalid::drop, shaped);
   TRY_ASSIGN(rows, join(std::move(rows), watch, shaped));
   TRY_ASSIGN(rows, without_erased(rows, shaped.changes));
   TRY_ASSIGN(const std::vector<bool> dropped, validate_upserts(rows, shaped));
@@ -254,7 +255,7 @@ Result<codec::Rows> Pipeline::feed_aggregate(const codec::Rows& rows, Shaped& sh
   TRY_ASSIGN(inputs.batch, set_column(*inputs.batch, "__slice",
                                       std::make_shared<arrow::Int64Array>(
                                           std::ssize(inputs.records), arrow::Buffer::FromVector(std::move(slices)))));
-  settle(scope_.take_rejections(), on_invalid(), shaped);
+  add_rejections(scope_.take_rejections(), on_invalid(), shaped);
   return settle_rows(inputs, std::vector<bool>(inputs.records.size()), shaped);
 }
 
@@ -332,7 +333,7 @@ Result<std::vector<bool>> Pipeline::validate(const codec::Rows& rows, Shaped& sh
       if (action == OnInvalid::drop) dropped[row] = true;
       if (rejects) rejections.push_back({rows.records[row], name, failures[row]->complaint});
     }
-    settle(std::move(rejections), rejects ? action : by_default, shaped);
+    add_rejections(std::move(rejections), rejects ? action : by_default, shaped);
   }
   return dropped;
 }

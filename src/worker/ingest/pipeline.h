@@ -42,22 +42,22 @@ class Pipeline {
   ~Pipeline();
 
   void set_on_matches(OnMatches on_matches) { on_matches_ = std::move(on_matches); }
-  // Rows with such a value then count as filtered. `erased` must outlive the pipeline.
+  // Drops the rows that hold an erased value, which count as filtered. `erased` must outlive the pipeline.
   void keep_out(const table::Erased& erased) { erased_ = &erased; }
   void name_rows_with(EqualRows& names) { events_.name_rows_with(names); }
   [[nodiscard]] codec::RecordDecoder& decoder() { return decoder_; }
   Result<codec::Decoded> decode(const connectors::RawBatch& raw);
-  // Of the batch that was decoded last. If an `explode` makes too many rows to hold, this has only the first of them,
-  // but the rejections of the whole batch.
+  // `decoded` must be the batch that was decoded last. If an `explode` makes too many rows to hold, the result has only
+  // the first window of rows, but the rejections of the whole batch.
   Result<Shaped> shape(codec::Decoded decoded, const Watcher& watch = {});
-  [[nodiscard]] bool has_more_rows() const { return !pauses_.empty(); }
-  // The next of those rows, and their counts.
+  [[nodiscard]] bool has_more_rows() const { return !pending_explodes_.empty(); }
+  // The next window of rows, and its counts.
   Result<Shaped> more_rows();
 
   void count_kinds_of(const NewColumns& columns);
   [[nodiscard]] NewColumns tallies() const { return {decoder_.tallies(), scope_.tallies()}; }
   [[nodiscard]] bool has_mixed_kinds() const { return decoder_.has_mixed_kinds() || scope_.has_mixed_kinds(); }
-  // Those that a header has named, that no row has filled, and that would reach the table.
+  // The columns that a header has named, that no row has filled, and that would reach the table.
   [[nodiscard]] std::set<std::string> blank_columns() const;
 
   [[nodiscard]] InputSchemas schemas() const { return {decoder_.schema(), scope_.parsed_schemas(), events_.key()}; }
@@ -67,21 +67,21 @@ class Pipeline {
   }
   // The position of the last truncate so far, if any.
   [[nodiscard]] const std::string& truncated_at() const { return events_.truncated_at(); }
-  // Names that stood for NULL, and fields that a declared schema left out.
+  // What the operator should know of the rows so far, such as a column that a step names and no record has had.
   [[nodiscard]] std::vector<Error> warnings() const;
   // What the flow does with a record that it cannot read, or that breaks its schema.
   [[nodiscard]] OnInvalid on_misfit() const;
 
  private:
   // An `explode` whose rows go through the later steps a window at a time.
-  struct Pause {
+  struct PendingExplode {
     std::size_t step = 0;
     codec::Rows input;
     std::vector<Window> windows;
     std::size_t next = 0;
   };
 
-  // Takes `rows` through the steps from `first_step` on, and through all that follows them.
+  // Takes the `given` rows through the steps from `first_step` on, and through all that follows them.
   Result<void> finish_rows(const codec::Rows& given, std::size_t first_step, const Watcher& watch, Shaped& shaped);
   Result<void> finish_next_window(Shaped& shaped);
   Result<codec::Rows> apply_step(std::size_t index, const codec::Rows& rows);
@@ -109,7 +109,7 @@ class Pipeline {
   std::optional<Located> aggregate_rows_;
   // These three are of the batch at hand.
   std::vector<codec::Rescue> rescued_;
-  std::vector<Pause> pauses_;                 // The innermost is last.
+  std::vector<PendingExplode> pending_explodes_;                 // The innermost is last.
   std::vector<codec::Rejection> rejections_;  // Of all its windows.
 };
 

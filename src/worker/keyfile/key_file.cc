@@ -44,7 +44,7 @@ std::int64_t part_of(std::uint64_t hash, std::uint64_t count) {
 
 std::int64_t high_half(std::uint64_t hash) { return static_cast<std::int64_t>(hash >> 32); }
 
-// Of a high half within the run's.
+// `half` is the high half of a hash, from the run's `least` to its `greatest`.
 std::int64_t bucket_of(const KeyRun& run, std::int64_t half) {
   return (half - run.least) * run.buckets / (std::int64_t{run.greatest} - run.least + 1);
 }
@@ -70,9 +70,9 @@ T load(std::string_view bytes) {
 Bytes entries_offset(const KeyRun& run) { return run.offset + ((run.buckets + 1) * kBucketSize); }
 
 // Reads ascending stretches of a file: in large pieces if they lie close together, and otherwise each alone.
-class Window {
+class ForwardReader {
  public:
-  explicit Window(KeyContent& content, Bytes mean_gap = kMiB)
+  explicit ForwardReader(KeyContent& content, Bytes mean_gap = kMiB)
       : content_(content), ahead_(mean_gap < 2 * kKiB ? 128 * kKiB : 0) {}
 
   Result<std::string_view> read(Bytes offset, Bytes size) {
@@ -216,7 +216,7 @@ Result<void> KeyFile::scan(HashRange range, const Visit& visit) const {
 }
 
 Result<void> KeyFile::find(std::span<const HashedKey> wanted, HashRange range, const Found& found) const {
-  // A run far smaller than what is wanted is quicker to look up in that.
+  // If a run has far fewer entries than there are wanted keys, it is quicker to look each entry up among those keys.
   constexpr std::size_t kFarSmaller = 32;
   const Visit look_up = [&](const KeyEntry& entry) -> Result<void> {
     const auto same = std::ranges::equal_range(wanted, hashed(entry.key));
@@ -241,15 +241,15 @@ Result<void> KeyFile::scan(const KeyRun& run, HashRange range, const Visit& visi
   const std::int64_t first = std::max<std::int64_t>(run.least, first_half(range.index, range.count));
   const std::int64_t last = std::min<std::int64_t>(run.greatest, first_half(range.index + 1, range.count) - 1);
   if (first > last) return {};
-  Window window(*content_);
+  ForwardReader reader(*content_);
   const auto start_of = [&](std::int64_t bucket) {
-    return window.read(run.offset + (bucket * kBucketSize), kBucketSize).transform([](std::string_view bytes) -> Bytes {
+    return reader.read(run.offset + (bucket * kBucketSize), kBucketSize).transform([](std::string_view bytes) -> Bytes {
       return load<Bucket>(bytes).begin;
     });
   };
   TRY_ASSIGN(const Bytes begin, start_of(bucket_of(run, first)));
   TRY_ASSIGN(const Bytes end, start_of(bucket_of(run, last) + 1));
-  TRY_ASSIGN(const auto bytes, window.read(entries_offset(run) + begin, end - begin));
+  TRY_ASSIGN(const auto bytes, reader.read(entries_offset(run) + begin, end - begin));
   return for_each_entry(bytes, content_->path(), [&](const KeyEntry& entry) {
     const bool inside = range.count == 1 || std::cmp_equal(part_of(hashed(entry.key).hash, range.count), range.index);
     return inside ? visit(entry) : Result<void>();
@@ -268,7 +268,7 @@ Result<void> KeyFile::seek_each(const KeyRun& run, std::span<const HashedKey> wa
     return reads < 2 ? kMiB : size / run.buckets * spanned / static_cast<Bytes>(reads);
   };
   std::vector<Candidate> candidates;
-  Window directory(*content_, gap(run.buckets * kBucketSize, wanted.size()));
+  ForwardReader directory(*content_, gap(run.buckets * kBucketSize, wanted.size()));
   for (std::size_t index = 0; index < wanted.size(); ++index) {
     const std::uint64_t hash = wanted[index].hash;
     TRY_ASSIGN(const auto pair,
@@ -277,7 +277,7 @@ Result<void> KeyFile::seek_each(const KeyRun& run, std::span<const HashedKey> wa
     if (bucket.may_hold(hash))
       candidates.push_back({index, bucket.begin, load<Bucket>(pair.substr(kBucketSize)).begin});
   }
-  Window entries(*content_, gap(run.entries_size, candidates.size()));
+  ForwardReader entries(*content_, gap(run.entries_size, candidates.size()));
   for (const Candidate& candidate : candidates) {
     TRY_ASSIGN(const auto bytes, entries.read(entries_offset(run) + candidate.begin, candidate.end - candidate.begin));
     TRY(for_each_entry(bytes, content_->path(), [&](const KeyEntry& entry) {

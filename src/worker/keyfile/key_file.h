@@ -19,7 +19,7 @@ namespace freshet::worker {
 // shard a million million rows.
 constexpr int kShardShift = 40;
 
-// A key may have several.
+// A file may hold several entries with one key.
 struct KeyEntry {
   std::string_view key;
   std::string_view order;
@@ -64,7 +64,7 @@ class KeyFileWriter {
       : blocks_(store, std::move(path)), run_size_(run_size) {}
 
   Result<void> add(const KeyEntry& entry);
-  // What is added next is of other hashes.
+  // Writes the entries added so far as one run. Call it before going on to another range of hashes.
   Result<void> end_run();
   Result<void> finish();
 

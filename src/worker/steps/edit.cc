@@ -19,7 +19,7 @@ struct Members {
 
 Result<Members> edit_members(const Members& members, const std::string& parent, const Edit& edit);
 
-// Null if nothing is left of it.
+// Edits the fields within a struct or a list. Returns null if the edit removes all of them.
 Result<std::shared_ptr<arrow::ArrayData>> edit_inside(const arrow::ArrayData& column, const std::string& path,
                                                       const Edit& edit) {
   auto edited = column.Copy();

@@ -14,7 +14,7 @@ namespace freshet::worker {
 using NamedColumns = std::vector<Named<codec::ArrayPtr>>;
 
 // Returns the columns that take this one's place, or nothing to keep it and be shown what is inside it.
-// Inside a list, `values` has a value for each element, not for each row.
+// Inside a list, `column` has a value for each element, not for each row.
 using Edit =
     std::function<Result<std::optional<NamedColumns>>(const std::string& path, const Named<codec::ArrayPtr>& column)>;
 

@@ -8,7 +8,8 @@
 
 namespace freshet::worker {
 
-// What the folders of a batch's files say, whether or not the flow wants that. Empty if they say nothing.
+// The values in the `key=value` folders of a batch's files. Empty if there are none, or `path_columns` is off. A table
+// that is older than path columns gets them too, so check has_path_columns before making columns of them.
 Result<std::vector<codec::FileRun>> file_runs(const connectors::RawBatch& raw, const Format& format,
                                               const Provenance& provenance);
 

@@ -17,7 +17,7 @@
 namespace freshet::worker {
 namespace {
 
-// Null if no record has had it.
+// The column at `path`, which must be of `kind`. Null if no record has had that column yet.
 Result<codec::ArrayPtr> find_column(const Located& path, const codec::Rows& rows, Kind kind, Scope& scope) {
   TRY_ASSIGN(const Schema schema, codec::from_arrow(*rows.batch->schema()));
   const std::vector<int> indexes = find_path(schema, path.text);
@@ -121,9 +121,9 @@ Result<std::vector<Window>> windows_of(const ExplodeStep& step, const codec::Row
   for (std::int32_t row = 0; row < std::ssize(sizes); ++row) {
     for (std::int32_t left = rows_made_of(step, dynamic_cast<const arrow::ListArray&>(*column), row); left > 0;
          --left) {
-      if (size >= kLargestWindow) windows.emplace_back(windows.back().second, windows.back().second);
+      if (size >= kLargestWindow) windows.push_back({windows.back().end, windows.back().end});
       size = (size >= kLargestWindow ? 0 : size) + sizes[row];
-      ++windows.back().second;
+      ++windows.back().end;
     }
   }
   return windows;
@@ -140,8 +140,8 @@ Result<codec::Rows> apply(const ExplodeStep& step, const codec::Rows& rows, Scop
   for (std::int32_t row = 0; row < lists.length(); ++row) {
     const std::int64_t count = rows_made_of(step, lists, row);
     const bool is_empty = lists.IsNull(row) || lists.value_length(row) == 0;
-    for (auto index = static_cast<std::int32_t>(std::clamp<std::int64_t>(window.first - made, 0, count));
-         index < std::min(count, window.second - made); ++index) {
+    for (auto index = static_cast<std::int32_t>(std::clamp<std::int64_t>(window.begin - made, 0, count));
+         index < std::min(count, window.end - made); ++index) {
       parents.push_back(row);
       TRY(checked(is_empty ? elements.AppendNull() & positions.AppendNull()
                            : elements.Append(lists.value_offset(row) + index) & positions.Append(index + 1)));

@@ -7,10 +7,10 @@ namespace freshet::worker {
 
 const Schema& origin_columns();
 
-// In microseconds.
+// Each record's stream time, in microseconds.
 Result<std::vector<std::int64_t>> stream_times(const std::vector<std::int32_t>& records, const Provenance& provenance);
 
-// One of them, for these records.
+// The values of `field`, which is one of origin_columns(), for these records.
 Result<codec::ArrayPtr> origin_column(const Field& field, const std::vector<std::int32_t>& records,
                                       const Provenance& provenance);
 

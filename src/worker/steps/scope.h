@@ -22,7 +22,7 @@ struct Provenance {
   std::function<Result<Origin>(std::size_t record)> origin;
   std::int64_t commit = 0;
   Time stream_time;
-  bool passes_time_on = false;  // Each record then has its own, in its origin.
+  bool passes_time_on = false;  // If set, each record has its own stream time, in its origin.
 };
 
 // What the steps of one task share: prepared SQL, the types that `parse_json` has learned, and what went wrong.
@@ -36,10 +36,11 @@ class Scope {
   // For each row whether the predicate is true; unset for one that made it throw.
   Result<std::vector<std::optional<bool>>> test(const Located& predicate, const codec::Rows& rows,
                                                 const std::string& rule);
+  // Decodes JSON for the `parse_json` of `column`, whose decoder keeps the types that it learns between batches.
   Result<codec::Decoded> parse(const std::string& column, const std::optional<Field>& type,
                                std::span<const std::string_view> records);
 
-  // A name that no record has had yet. Under a declared schema none ever will, so that is an error.
+  // Warns of a column that no record has had yet. Under a declared schema no record ever will, so then it fails.
   Result<void> note_missing(const Located& name, const arrow::RecordBatch& rows);
 
   void reject(codec::Rejection rejection) { rejections_.push_back(std::move(rejection)); }
@@ -72,7 +73,7 @@ class Scope {
   std::map<std::string, std::unique_ptr<codec::Decoder>> parsers_;
   std::map<std::string, KindTallies> tallies_;
   bool has_mixed_kinds_ = false;
-  bool names_are_final_;
+  bool names_are_final_;  // No later record can bring a new column.
   std::vector<codec::Rejection> rejections_;
   std::vector<Error> missing_;
 };

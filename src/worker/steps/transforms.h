@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <limits>
-#include <utility>
 #include <vector>
 
 #include "worker/steps/scope.h"
@@ -22,8 +21,11 @@ Result<codec::Rows> apply(const MaskStep& step, const codec::Rows& rows, Scope& 
 Result<codec::Rows> apply(const FlattenStep& step, const codec::Rows& rows, Scope& scope);
 
 // In nested_steps.cc.
-// The rows that an `explode` makes, from the first number up to the second.
-using Window = std::pair<std::int64_t, std::int64_t>;
+// A range of the rows that an `explode` makes of one batch. `end` is not part of it.
+struct Window {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
 // Each new row repeats the rest of its record, so a batch may grow very much. These windows keep it within bounds.
 Result<std::vector<Window>> windows_of(const ExplodeStep& step, const codec::Rows& rows, Scope& scope);
 Result<codec::Rows> apply(const ExplodeStep& step, const codec::Rows& rows, Scope& scope,
@@ -31,7 +33,7 @@ Result<codec::Rows> apply(const ExplodeStep& step, const codec::Rows& rows, Scop
 Result<codec::Rows> apply(const ParseRegexStep& step, const codec::Rows& rows, Scope& scope);
 Result<codec::Rows> apply(const ParseJsonStep& step, const codec::Rows& rows, Scope& scope);
 
-// The merge stage does it.
+// Does nothing here, because the merge stage removes the duplicates.
 inline Result<codec::Rows> apply(const DeduplicateStep& /*step*/, const codec::Rows& rows, Scope& /*scope*/) {
   return rows;
 }

@@ -264,7 +264,7 @@ class Merge {
       }
       if (last != nullptr) remove_new(last->place);
       if (!in_source_order) order = change.order;
-      current = follow(current, change);
+      current = patch_after(current, change);
       last = &change;
     }
     if (last == nullptr) return false;
@@ -282,7 +282,7 @@ class Merge {
   }
 
   // Where the values of a key's row are after a change.
-  Patch follow(const Patch& before, const Change& change) {
+  Patch patch_after(const Patch& before, const Change& change) {
     Patch after{change.place};
     if (change.unchanged.empty()) return after;
     for (const int column : columns_in(change.unchanged)) {

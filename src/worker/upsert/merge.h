@@ -1,4 +1,4 @@
-// The merge stage: the one task that sees the keys of all of a commit's shards.
+// The merge stage, which sees the keys of all of a commit's shards, and removes the rows that they replace or repeat.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 
 namespace freshet::worker {
 
-// The result's counts correct the shards'. It ends early, with a failure, once `goes_on` says so.
+// The result's counts are corrections to those of the shards. The merge is cancelled once `goes_on` returns false.
 Result<MergeResult> run_merge(const MergeRequest& request, storage::Store& store, const std::function<bool()>& goes_on);
 
 }  // namespace freshet::worker

@@ -15,7 +15,7 @@ class MergedFiles {
 
   [[nodiscard]] std::vector<const DataFile*> data_files() const;
   [[nodiscard]] const DataFile& data_of(std::int32_t file) const { return files_[file].data; }
-  // By this merge.
+  // The rows that this merge has removed from the file.
   [[nodiscard]] const table::RowSet& removed_from(std::int32_t file) const { return files_[file].removed; }
   // Whether no earlier commit has deleted the row.
   Result<bool> was_live(RowPlace place);
