@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "codec/records/registry_header.h"
 #include "model/definition/decoding.h"
 #include "model/definition/format.h"
 #include "model/schema/schema.h"
@@ -32,25 +33,6 @@ struct RegisteredSchema {
     return references | std::views::values | std::ranges::to<std::vector>();
   }
 };
-
-// What a message names its schema by.
-struct SchemaId {
-  enum class Kind : std::uint8_t { number, guid, glue_version };
-  Kind kind = Kind::number;
-  std::uint32_t number = 0;
-  std::array<char, 16> uuid{};
-
-  [[nodiscard]] std::string name() const;
-  auto operator<=>(const SchemaId&) const = default;
-};
-
-// Takes the header off a message, if it has one. Without a registry, only the one with a number counts.
-std::optional<SchemaId> take_schema_id(std::string_view& message, bool has_registry);
-
-// Glue's serializer may compress what follows its header.
-bool is_compressed_by_glue(std::string_view message);
-// The message as it would have been without that. It is cut off after `limit` bytes.
-Result<std::string> without_glue_compression(std::string_view message, Bytes limit);
 
 // Nothing if the registry has no such id.
 using FindSchema = std::function<Result<std::optional<RegisteredSchema>>(const SchemaId& id)>;
