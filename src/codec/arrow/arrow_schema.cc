@@ -121,8 +121,7 @@ Result<Schema> from_arrow_fields(const arrow::FieldVector& fields, std::string_v
     TRY_ASSIGN(auto field, from_arrow_type(*source->type(), child_path(parent, source->name())));
     if (!field) continue;
     field->name = source->name();
-    if (source->HasMetadata())
-      field->id = parse_number<int>(source->metadata()->Get(kFieldIdKey).ValueOr("")).value_or(0);
+    field->id = field_id_of(*source);
     schema.push_back(*std::move(field));
   }
   return schema;
@@ -137,6 +136,10 @@ std::shared_ptr<arrow::Field> to_arrow(const Field& field) {
 }
 
 std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema) { return arrow::schema(to_arrow_fields(schema)); }
+
+int field_id_of(const arrow::Field& field) {
+  return field.HasMetadata() ? parse_number<int>(field.metadata()->Get(kFieldIdKey).ValueOr("")).value_or(0) : 0;
+}
 
 Result<Schema> from_arrow(const arrow::Schema& schema) { return from_arrow_fields(schema.fields(), ""); }
 

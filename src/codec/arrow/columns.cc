@@ -91,6 +91,15 @@ Result<BatchPtr> conform(const arrow::RecordBatch& rows, const std::shared_ptr<a
   return arrow::RecordBatch::Make(schema, rows.num_rows(), std::move(columns));
 }
 
+Result<BatchPtr> view_as(const arrow::RecordBatch& rows, const arrow::FieldVector& fields) {
+  arrow::ArrayVector columns = rows.columns();
+  for (std::size_t index = 0; index < fields.size(); ++index) {
+    if (columns[index]->type()->Equals(*fields[index]->type())) continue;
+    TRY_ASSIGN(columns[index], checked(columns[index]->View(fields[index]->type())));
+  }
+  return arrow::RecordBatch::Make(arrow::schema(fields), rows.num_rows(), std::move(columns));
+}
+
 Result<BatchPtr> take_rows(const BatchPtr& rows, std::span<const std::int32_t> indexes) {
   std::vector<Run> runs;
   for (const std::int32_t row : indexes) {

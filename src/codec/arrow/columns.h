@@ -26,7 +26,10 @@ Result<BatchPtr> conform(const arrow::RecordBatch& rows, const std::shared_ptr<a
 Result<ArrayPtr> conform(const ArrayPtr& values, const std::shared_ptr<arrow::DataType>& type,
                          Nanoseconds nanoseconds = Nanoseconds::refuse);
 
-// The rows are of types that a table can store.
+// The same values under other names, at any depth. The types must be laid out alike.
+Result<BatchPtr> view_as(const arrow::RecordBatch& rows, const arrow::FieldVector& fields);
+
+// The rows at `indexes`, in that order. The columns must be of types that a table can store.
 Result<BatchPtr> take_rows(const BatchPtr& rows, std::span<const std::int32_t> indexes);
 
 // The field that `path` leads to through structs; null where any struct on the way is.

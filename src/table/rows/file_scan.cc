@@ -5,7 +5,6 @@
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
-#include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
 #include <limits>
@@ -73,11 +72,6 @@ class Renamer {
     return mapped != nullptr ? &mapped->fields : &kEmpty;
   }
 
-  static int stored_id(const arrow::Field& field) {
-    return field.HasMetadata() ? parse_number<int>(field.metadata()->Get("PARQUET:field_id").ValueOr("")).value_or(0)
-                               : 0;
-  }
-
   [[nodiscard]] std::string name_of(const std::string& stored, int id) const {
     if (const auto known = fields_.find(id); id > 0 && known != fields_.end()) return known->second->name;
     // No column's name holds a NUL, so a dropped column is not taken for a later one of its name.
@@ -88,7 +82,7 @@ class Renamer {
     arrow::FieldVector renamed;
     renamed.reserve(fields.size());
     for (const auto& field : fields) {
-      const int id = id_of(field->name(), stored_id(*field), mapping);
+      const int id = id_of(field->name(), codec::field_id_of(*field), mapping);
       renamed.push_back(inside(field, field->name(), mapping)->WithName(name_of(field->name(), id)));
     }
     return renamed;
@@ -97,7 +91,7 @@ class Renamer {
   // `role` is the field's name in the mapping, which for the parts of a list or map is not the file's.
   std::shared_ptr<arrow::Field> inside(const std::shared_ptr<arrow::Field>& field, const std::string& role,
                                        const NameMapping* mapping) {
-    const int id = id_of(role, stored_id(*field), mapping);
+    const int id = id_of(role, codec::field_id_of(*field), mapping);
     seen_.insert(id);
     const NameMapping* inner = mapping_inside(mapping, role);
     const arrow::DataType& type = *field->type();
@@ -165,7 +159,7 @@ class Cursor final : public FileCursor {
     TRY_ASSIGN(codec::BatchPtr rows, reader_->next());
     if (!rows) return rows;
     row_ += rows->num_rows();
-    TRY_ASSIGN(rows, view_as(*rows, fields_));
+    TRY_ASSIGN(rows, codec::view_as(*rows, fields_));
     TRY_ASSIGN(rows, codec::conform(*rows, schema_));
     if (file_.lower_bounds.empty()) return rows;
     arrow::ArrayDataVector values = rows->column_data();
@@ -233,15 +227,6 @@ Result<void> FileScan::except(const DataFile& file, const RowSet& left_out, cons
     TRY_ASSIGN(const codec::BatchPtr rest, codec::take_rows(rows, kept));
     return visit(rest, first);
   });
-}
-
-Result<codec::BatchPtr> view_as(const arrow::RecordBatch& rows, const arrow::FieldVector& fields) {
-  arrow::ArrayVector columns = rows.columns();
-  for (std::size_t index = 0; index < fields.size(); ++index) {
-    if (columns[index]->type()->Equals(*fields[index]->type())) continue;
-    TRY_ASSIGN(columns[index], checked(columns[index]->View(fields[index]->type())));
-  }
-  return arrow::RecordBatch::Make(arrow::schema(fields), rows.num_rows(), std::move(columns));
 }
 
 Schema columns_holding(const Schema& schema, const std::vector<std::string>& paths) {

@@ -37,9 +37,6 @@ struct FileScan {
   [[nodiscard]] Result<void> except(const DataFile& file, const RowSet& left_out, const Visit& visit) const;
 };
 
-// The same values under other names, at any depth. The types must be laid out alike.
-Result<codec::BatchPtr> view_as(const arrow::RecordBatch& rows, const arrow::FieldVector& fields);
-
 // The top-level columns that hold these paths.
 Schema columns_holding(const Schema& schema, const std::vector<std::string>& paths);
 

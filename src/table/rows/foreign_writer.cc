@@ -12,6 +12,7 @@
 #include "base/arrow_result.h"
 #include "storage/arrow_io.h"
 #include "table/iceberg/foreign_types.h"
+#include "table/parquet/compression.h"
 #include "table/parquet/statistics.h"
 #include "table/rows/foreign_values.h"
 
@@ -63,8 +64,8 @@ class ForeignWriter final : public ParquetWriter {
     for (const Field& field : schema_) fields.push_back(stored_field(field));
     stored_schema_ = arrow::schema(std::move(fields));
     parquet::WriterProperties::Builder properties;
-    properties.compression(arrow::Compression::ZSTD)->compression_level(1)->enable_store_decimal_as_integer();
-    properties.enable_page_checksum()->enable_write_page_index();
+    properties.compression(arrow::Compression::ZSTD)->compression_level(kPageCompressionLevel);
+    properties.enable_store_decimal_as_integer()->enable_page_checksum()->enable_write_page_index();
     TRY_ASSIGN(auto object, store.create(path_));
     stream_ = storage::as_arrow_stream(std::move(object));
     TRY_ASSIGN(file_, checked(parquet::arrow::FileWriter::Open(*stored_schema_, arrow::default_memory_pool(),

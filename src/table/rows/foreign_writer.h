@@ -12,6 +12,6 @@ namespace freshet::table {
 // columns, so Arrow's slower encoder writes the files of a table that has one, without Bloom filters.
 Result<std::unique_ptr<ParquetWriter>> create_data_file(storage::Store& store, const std::string& path,
                                                         const Schema& schema, Bytes row_group_size,
-                                                        std::vector<int> key_ids = {}, bool is_short_lived = false);
+                                                        std::vector<int> key_ids, bool is_short_lived);
 
 }  // namespace freshet::table

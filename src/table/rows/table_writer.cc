@@ -4,11 +4,12 @@
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "codec/arrow/arrow_schema.h"
+#include "codec/arrow/columns.h"
 #include "model/schema/schema_growth.h"
 #include "table/layout.h"
-#include "table/rows/file_scan.h"
 #include "table/rows/foreign_writer.h"
 
 namespace freshet::table {
@@ -100,7 +101,7 @@ Result<void> TableWriter::write(std::int32_t partition, const arrow::RecordBatch
   if (layout_.stored_names.empty()) {
     TRY(file->append(rows));
   } else {
-    TRY_ASSIGN(const codec::BatchPtr renamed, view_as(rows, codec::to_arrow(stored_schema_)->fields()));
+    TRY_ASSIGN(const codec::BatchPtr renamed, codec::view_as(rows, codec::to_arrow(stored_schema_)->fields()));
     TRY(file->append(*renamed));
   }
   return file->size() >= file_size_ ? close_file(partition) : Result<void>();
