@@ -62,7 +62,7 @@ RecordDecoder::RecordDecoder(const Format& format, Decoding decoding, Schema kno
   const bool of_tables = format.container == Format::Container::table;
   const bool of_files = format.container == Format::Container::file;
   follows_tables_ = of_tables && !decoding_.declared;
-  is_plain_json_ = of_tables || (of_files && format.kind != Kinds::lines && format.kind != Kinds::protobuf);
+  is_headerless_json_ = of_tables || (of_files && format.kind != Kinds::lines && format.kind != Kinds::protobuf);
   if (!of_files && (format.kind == Kinds::csv || format.kind == Kinds::tsv)) {
     message_layout_ = std::make_shared<csv::Layout>(csv::stated_layout(csv::options_for(format, format.kind)));
   }
@@ -72,17 +72,17 @@ Result<Decoded> RecordDecoder::decode(std::span<const std::string_view> records,
                                       std::span<const FileRun> files) {
   TRY_ASSIGN(Decoded decoded, files.empty() ? decode_own_fields(records, form)
                                             : decode_with_paths(records, form, {files.begin(), files.end()}));
-  return complete(std::move(decoded));
+  return finish_batch(std::move(decoded));
 }
 
 Result<Decoded> RecordDecoder::decode_own_fields(std::span<const std::string_view> records, const RecordForm& form) {
   if (form.rows) {
     TRY_ASSIGN(const Schema stated, from_arrow(*form.rows->schema()));
-    return adopt({form.rows->Slice(0, std::ssize(records)), counting_to(records.size())}, stated);
+    return decode_typed_rows({form.rows->Slice(0, std::ssize(records)), counting_to(records.size())}, stated);
   }
   if (const csv::Layout* layout = form.csv ? form.csv.get() : message_layout_.get())
-    return projection_ ? decode_csv_in_part(records, *layout) : decode_csv(records, *layout);
-  return is_plain_json_ ? decode_json(records) : decode_messages(records);
+    return projection_ ? decode_projected_csv(records, *layout) : decode_csv(records, *layout);
+  return is_headerless_json_ ? decode_json(records) : decode_messages(records);
 }
 
 Result<Decoded> RecordDecoder::decode_with_paths(std::span<const std::string_view> records, const RecordForm& form,
@@ -144,10 +144,10 @@ std::set<std::string> RecordDecoder::blank_columns() const {
 }
 
 Result<Decoded> RecordDecoder::decode(std::span<const Message> messages) {
-  return decode_groups(messages).and_then(std::bind_front(&RecordDecoder::complete, this));
+  return decode_groups(messages).and_then(std::bind_front(&RecordDecoder::finish_batch, this));
 }
 
-Result<Decoded> RecordDecoder::complete(Decoded decoded) {
+Result<Decoded> RecordDecoder::finish_batch(Decoded decoded) {
   if (add_unseen_hints(schema_, decoding_.hints)) {
     TRY_ASSIGN(decoded.rows.batch, conform(*decoded.rows.batch, to_arrow(schema_)));
   }
@@ -184,7 +184,7 @@ Result<Decoded> RecordDecoder::decode_groups(std::span<const Message> messages) 
 
 Result<Decoded> RecordDecoder::decode_group(const Writer& writer, const Group& group) {
   if (!writer.parser && writer.problem.empty()) {
-    learn(wanted_of(writer.columns));
+    learn(projected(writer.columns));
     TRY_ASSIGN(Decoded decoded, decode_json(group.bodies, !writer.columns.empty()));
     decoded.renumber(group.records);
     return decoded;
@@ -201,7 +201,7 @@ Result<Decoded> RecordDecoder::decode_group(const Writer& writer, const Group& g
   if (rows.records.empty()) return Decoded{{arrow::RecordBatch::MakeEmpty(to_arrow(schema_)).ValueOrDie()}, unreadable};
   rows.batch = writer.parser->finish();
   if (std::string warning = writer.parser->warning(); !warning.empty()) warnings_.insert(std::move(warning));
-  TRY_ASSIGN(Decoded decoded, adopt(rows, writer.columns));
+  TRY_ASSIGN(Decoded decoded, decode_typed_rows(rows, writer.columns));
   decoded.rejections.append_range(unreadable);
   return decoded;
 }
@@ -216,7 +216,7 @@ Result<Decoded> RecordDecoder::decode_json(std::span<const std::string_view> rec
   return decoded;
 }
 
-Result<Decoded> RecordDecoder::decode_csv_in_part(std::span<const std::string_view> records,
+Result<Decoded> RecordDecoder::decode_projected_csv(std::span<const std::string_view> records,
                                                   const csv::Layout& layout) {
   Decoding wanted{.declared = Schema{}, .hints = decoding_.hints};
   for (const csv::Column& column : layout.columns) {
@@ -230,15 +230,17 @@ Result<Decoded> RecordDecoder::decode_csv_in_part(std::span<const std::string_vi
   return csv::decode(records, layout, wanted, schema_, others);
 }
 
-Schema RecordDecoder::wanted_of(Schema stated) const {
+Schema RecordDecoder::projected(Schema stated) const {
   if (projection_) std::erase_if(stated, [&](const Field& field) { return !projection_->wants(field.name); });
   return stated;
 }
 
-Result<Decoded> RecordDecoder::adopt(const Rows& rows, const Schema& stated) {
-  if (const Schema wanted = projection_ ? wanted_of(stated) : Schema{}; projection_ && wanted.size() < stated.size()) {
-    TRY_ASSIGN(const BatchPtr part, conform(*rows.batch, to_arrow(wanted)));
-    return adopt({part, rows.records}, wanted);
+Result<Decoded> RecordDecoder::decode_typed_rows(const Rows& rows, const Schema& stated) {
+  if (projection_) {
+    if (const Schema wanted = projected(stated); wanted.size() < stated.size()) {
+      TRY_ASSIGN(const BatchPtr part, conform(*rows.batch, to_arrow(wanted)));
+      return decode_typed_rows({part, rows.records}, wanted);
+    }
   }
   learn(stated);
   TRY_ASSIGN(Decoded decoded, fit_rows(rows, stated, schema_, decoding_, findings_.ignored));
@@ -258,9 +260,9 @@ void RecordDecoder::learn(const Schema& stated) {
 Result<std::string> RecordDecoder::payload(std::string_view record, std::size_t index, const RecordForm& form) {
   if (form.csv) return csv::to_json(record, *form.csv, schema_);
   if (!form.rows) return std::string(record);
-  if (spelled_rows_ != form.rows) {
+  if (last_typed_rows_ != form.rows) {
     TRY_ASSIGN(rows_as_json_, rows_as_json(*form.rows));
-    spelled_rows_ = form.rows;
+    last_typed_rows_ = form.rows;
   }
   return dynamic_cast<const arrow::StringArray&>(*rows_as_json_).GetString(static_cast<std::int64_t>(index));
 }

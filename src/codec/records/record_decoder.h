@@ -77,24 +77,24 @@ class RecordDecoder {
   Result<Decoded> decode_csv(std::span<const std::string_view> records, const csv::Layout& layout);
   Result<Decoded> decode_messages(std::span<const std::string_view> records);
   Result<Decoded> decode_groups(std::span<const Message> messages);
-  Result<Decoded> complete(Decoded decoded);
+  Result<Decoded> finish_batch(Decoded decoded);
   Result<Decoded> decode_group(const Writer& writer, const Group& group);
   // Types that a registry has stated are not put to the vote.
   Result<Decoded> decode_json(std::span<const std::string_view> records, bool has_stated_types = false);
-  Result<Decoded> decode_csv_in_part(std::span<const std::string_view> records, const csv::Layout& layout);
-  Result<Decoded> adopt(const Rows& rows, const Schema& stated);
-  [[nodiscard]] Schema wanted_of(Schema stated) const;
+  Result<Decoded> decode_projected_csv(std::span<const std::string_view> records, const csv::Layout& layout);
+  Result<Decoded> decode_typed_rows(const Rows& rows, const Schema& stated);
+  [[nodiscard]] Schema projected(Schema stated) const;
   void learn(const Schema& stated);
 
   Decoding decoding_;
   bool follows_tables_;  // Their columns are its schema, whatever it has learned before.
-  bool is_plain_json_;
+  bool is_headerless_json_;
   std::shared_ptr<const csv::Layout> message_layout_;
   Writers writers_;
   Schema schema_;
   std::unique_ptr<Decoder> json_;
   std::unique_ptr<JsonProjection> projection_;
-  std::shared_ptr<arrow::RecordBatch> spelled_rows_;
+  std::shared_ptr<arrow::RecordBatch> last_typed_rows_;
   std::shared_ptr<arrow::Array> rows_as_json_;  // Of those.
   Findings findings_;
   std::map<std::string, std::string> text_columns_;

@@ -22,13 +22,13 @@ void mark_promotable(Field& field) {
   for (Field& child : field.children) mark_promotable(child);
 }
 
-bool fits_whole(const Field& have, const Field& want) {
+bool always_fits(const Field& have, const Field& want) {
   if (want.kind == Kind::json) return have.kind == Kind::json || have.kind == Kind::string || is_nested(have.kind);
   if (have.kind == Kind::json) return want.kind == Kind::string;
   if (!is_nested(have.kind)) return is_promotion(have, want) || (have.kind == want.kind && have.kind != Kind::decimal);
   const auto has_place = [&](const Field& child) {
     const Field* place = find_field(want.children, child.name);
-    return place != nullptr && fits_whole(child, *place);
+    return place != nullptr && always_fits(child, *place);
   };
   const auto is_given = [&](const Field& place) {
     const Field* child = find_field(have.children, place.name);
@@ -49,7 +49,7 @@ struct Doubtful {
   Schema wanted;
 };
 
-Result<Decoded> judge(const Doubtful& doubtful, std::int64_t count, const Decoding& decoding,
+Result<Decoded> decode_row_by_row(const Doubtful& doubtful, std::int64_t count, const Decoding& decoding,
                       std::set<std::string>& ignored) {
   TRY_ASSIGN(const ArrayPtr objects,
              rows_as_json(*arrow::RecordBatch::Make(arrow::schema(doubtful.fields), count, doubtful.values)));
@@ -103,7 +103,7 @@ Result<Decoded> fit_rows(const Rows& rows, const Schema& stated, const Schema& s
       have.kind = Kind::string;
       values = values->View(arrow::utf8()).ValueOrDie();
     }
-    const bool is_sure = want != nullptr && fits_whole(have, *want) && (!want->required || values->null_count() == 0) &&
+    const bool is_sure = want != nullptr && always_fits(have, *want) && (!want->required || values->null_count() == 0) &&
                          has_valid_values(*values);
     (is_sure ? fields : doubtful.fields).push_back(arrow::field(have.name, values->type()));
     (is_sure ? columns : doubtful.values).push_back(values);
@@ -115,7 +115,7 @@ Result<Decoded> fit_rows(const Rows& rows, const Schema& stated, const Schema& s
 
   Decoded decoded{{arrow::RecordBatch::Make(arrow::schema(fields), rows.batch->num_rows(), columns), rows.records}};
   if (!doubtful.fields.empty() || !doubtful.wanted.empty()) {
-    TRY_ASSIGN(Decoded judged, judge(doubtful, rows.batch->num_rows(), decoding, ignored));
+    TRY_ASSIGN(Decoded judged, decode_row_by_row(doubtful, rows.batch->num_rows(), decoding, ignored));
     TRY_ASSIGN(const BatchPtr sure, take_rows(decoded.rows.batch, judged.rows.records));
     columns = sure->columns();
     columns.append_range(judged.rows.batch->columns());

@@ -90,27 +90,27 @@ Result<const Writer*> Writers::of(std::string_view& message) {
   const auto [writer, is_new] = by_message_type.try_emplace(indexes);
   if (is_new) {
     writer->second =
-        checked(within(text("schema {}", id.name()), schema ? registered_writer(*schema, indexes, is_glue, decoding_)
+        checked_writer(within(text("schema {}", id.name()), schema ? registered_writer(*schema, indexes, is_glue, decoding_)
                                                             : invalid("the registry does not have it")));
   }
   return &writer->second;
 }
 
 const Writer& Writers::without_header() {
-  if (usual_) return *usual_;
-  if (format_.kind == Kinds::lines) return usual_.emplace(checked(Writer{.parser = make_line_parser()}));
-  if (!format_.writer_schema.empty()) return usual_.emplace(checked(avro_writer(format_.writer_schema, {}, decoding_)));
+  if (headerless_writer_) return *headerless_writer_;
+  if (format_.kind == Kinds::lines) return headerless_writer_.emplace(checked_writer(Writer{.parser = make_line_parser()}));
+  if (!format_.writer_schema.empty()) return headerless_writer_.emplace(checked_writer(avro_writer(format_.writer_schema, {}, decoding_)));
   if (!format_.descriptor.empty()) {
-    return usual_.emplace(
-        checked(protobuf_writer(protobuf::Types::from_descriptor(format_.descriptor, format_.message), {})));
+    return headerless_writer_.emplace(
+        checked_writer(protobuf_writer(protobuf::Types::from_descriptor(format_.descriptor, format_.message), {})));
   }
   const bool is_binary = format_.kind == Kinds::avro || format_.kind == Kinds::protobuf;
   static const Writer kLacksHeader{.problem =
                                        "it does not start with a schema's id, as messages with a `registry` must"};
-  return usual_.emplace(is_binary && find_schema_ ? kLacksHeader : Writer{});
+  return headerless_writer_.emplace(is_binary && find_schema_ ? kLacksHeader : Writer{});
 }
 
-Writer Writers::checked(Result<Writer> writer) const {
+Writer Writers::checked_writer(Result<Writer> writer) const {
   if (writer && writer->parser) writer->columns = writer->parser->columns();
   const Result<void> usable =
       writer.and_then([&](const Writer& each) { return check_stated(each.columns, decoding_); });

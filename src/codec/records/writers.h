@@ -63,12 +63,12 @@ class Writers {
   };
 
   const Writer& without_header();
-  [[nodiscard]] Writer checked(Result<Writer> writer) const;
+  [[nodiscard]] Writer checked_writer(Result<Writer> writer) const;
 
   const Format& format_;
   const Decoding& decoding_;
   FindSchema find_schema_;
-  std::optional<Writer> usual_;
+  std::optional<Writer> headerless_writer_;
   std::map<SchemaId, Registered> registered_;
 };
 

@@ -51,12 +51,12 @@ Result<std::unique_ptr<ParquetReader>> ParquetReader::open(std::unique_ptr<stora
   streaming.enable_buffered_stream();
   streaming.set_page_checksum_verification(true);
   parquet::arrow::FileReaderBuilder builder;
-  TRY(reader->judge(builder.Open(storage::as_arrow_file(std::move(noting)), streaming)));
+  TRY(reader->check_status(builder.Open(storage::as_arrow_file(std::move(noting)), streaming)));
   parquet::ArrowReaderProperties properties(/*use_threads=*/false);
   properties.set_pre_buffer(false);
   properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);  // Nanoseconds would overflow in the year 2262.
   std::int64_t rows = batch_rows(*builder.raw_reader()->metadata());
-  if (writer == Writer::other) TRY(reader->judge(limit_by_dictionaries(*builder.raw_reader(), rows)));
+  if (writer == Writer::other) TRY(reader->check_status(limit_by_dictionaries(*builder.raw_reader(), rows)));
   properties.set_batch_size(rows);
 
   TRY_ASSIGN(reader->file_, within(name, checked(builder.properties(properties)->Build())));
@@ -84,7 +84,7 @@ Result<std::int64_t> ParquetReader::seek(std::int64_t row) {
     }
   }
   auto batches = file_->GetRecordBatchReader(groups, columns_);
-  TRY(judge(batches.status()));
+  TRY(check_status(batches.status()));
   batches_ = *std::move(batches);
   return first;
 }
@@ -93,14 +93,14 @@ ParquetReader::~ParquetReader() = default;
 
 Result<codec::BatchPtr> ParquetReader::next() {
   codec::BatchPtr rows;
-  TRY(judge(batches_->ReadNext(&rows)));
+  TRY(check_status(batches_->ReadNext(&rows)));
   if (rows) rows_left_ -= rows->num_rows();
   // No checksum covers the header of a page, which says how many values the page has.
   if (!rows && rows_left_ > 0) return damaged_file(path_, "its pages hold fewer rows than its footer says");
   return rows;
 }
 
-Result<void> ParquetReader::judge(const arrow::Status& status) const {
+Result<void> ParquetReader::check_status(const arrow::Status& status) const {
   if (!store_failed_ && (status.IsIOError() || status.IsInvalid()))
     return damaged_file(path_, excerpt(status.message(), 200));
   return within(path_, checked(status));

@@ -42,7 +42,7 @@ class ParquetReader {
 
  private:
   ParquetReader() = default;
-  [[nodiscard]] Result<void> judge(const arrow::Status& status) const;
+  [[nodiscard]] Result<void> check_status(const arrow::Status& status) const;
 
   std::string path_;
   bool store_failed_ = false;

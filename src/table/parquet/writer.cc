@@ -59,8 +59,8 @@ class FileWriter final : public ParquetWriter {
 
   Result<void> append(const arrow::RecordBatch& rows) override try {
     if (!rows.schema()->Equals(*arrow_schema_)) return fail(Fault::internal, "{}: rows of another schema", path_);
-    if (std::max(in_row_group_, memory()) >= row_group_size_) end_row_group();
-    in_row_group_ += arrow::util::ReferencedBufferSize(rows).ValueOr(0);
+    if (std::max(row_group_bytes_, memory()) >= row_group_size_) end_row_group();
+    row_group_bytes_ += arrow::util::ReferencedBufferSize(rows).ValueOr(0);
     for (std::int64_t first = 0; first < rows.num_rows(); first += kSliceRows) {
       TRY(add(*rows.Slice(first, kSliceRows)));
     }
@@ -127,7 +127,7 @@ class FileWriter final : public ParquetWriter {
     group.Finish(uncompressed);
     write_bloom_filters();
     chunks_.clear();
-    in_row_group_ = 0;
+    row_group_bytes_ = 0;
     ++row_groups_;
   }
 
@@ -185,7 +185,7 @@ class FileWriter final : public ParquetWriter {
   // The open row group.
   std::vector<encoder::ColumnChunk> chunks_;
   std::int64_t rows_ = 0;
-  Bytes in_row_group_ = 0;
+  Bytes row_group_bytes_ = 0;
 };
 
 }  // namespace

@@ -83,13 +83,13 @@ class Renamer {
     renamed.reserve(fields.size());
     for (const auto& field : fields) {
       const int id = id_of(field->name(), codec::field_id_of(*field), mapping);
-      renamed.push_back(inside(field, field->name(), mapping)->WithName(name_of(field->name(), id)));
+      renamed.push_back(rename_children(field, field->name(), mapping)->WithName(name_of(field->name(), id)));
     }
     return renamed;
   }
 
   // `role` is the field's name in the mapping, which for the parts of a list or map is not the file's.
-  std::shared_ptr<arrow::Field> inside(const std::shared_ptr<arrow::Field>& field, const std::string& role,
+  std::shared_ptr<arrow::Field> rename_children(const std::shared_ptr<arrow::Field>& field, const std::string& role,
                                        const NameMapping* mapping) {
     const int id = id_of(role, codec::field_id_of(*field), mapping);
     seen_.insert(id);
@@ -97,12 +97,12 @@ class Renamer {
     const arrow::DataType& type = *field->type();
     switch (type.id()) {
       case arrow::Type::STRUCT: return field->WithType(arrow::struct_(rename(type.fields(), inner)));
-      case arrow::Type::LIST: return field->WithType(arrow::list(inside(type.field(0), "element", inner)));
-      case arrow::Type::LARGE_LIST: return field->WithType(arrow::large_list(inside(type.field(0), "element", inner)));
+      case arrow::Type::LIST: return field->WithType(arrow::list(rename_children(type.field(0), "element", inner)));
+      case arrow::Type::LARGE_LIST: return field->WithType(arrow::large_list(rename_children(type.field(0), "element", inner)));
       case arrow::Type::MAP: {
         const arrow::DataType& pair = *type.field(0)->type();
-        return field->WithType(std::make_shared<arrow::MapType>(inside(pair.field(0), "key", inner),
-                                                                inside(pair.field(1), "value", inner)));
+        return field->WithType(std::make_shared<arrow::MapType>(rename_children(pair.field(0), "key", inner),
+                                                                rename_children(pair.field(1), "value", inner)));
       }
       case arrow::Type::FIXED_SIZE_BINARY: {
         // Not every writer marks a UUID's bytes as such.

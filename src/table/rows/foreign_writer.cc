@@ -75,11 +75,11 @@ class ForeignWriter final : public ParquetWriter {
   }
 
   Result<void> append(const arrow::RecordBatch& rows) override try {
-    if (in_row_group_ >= row_group_size_) {
+    if (row_group_bytes_ >= row_group_size_) {
       TRY(checked(file_->NewBufferedRowGroup()));
-      in_row_group_ = 0;
+      row_group_bytes_ = 0;
     }
-    in_row_group_ += arrow::util::ReferencedBufferSize(rows).ValueOr(0);
+    row_group_bytes_ += arrow::util::ReferencedBufferSize(rows).ValueOr(0);
     arrow::ArrayVector columns = rows.columns();
     for (std::size_t index = 0; index < columns.size(); ++index) {
       TRY_ASSIGN(columns[index], stored_values(columns[index], schema_[index]));
@@ -110,7 +110,7 @@ class ForeignWriter final : public ParquetWriter {
   std::shared_ptr<arrow::Schema> stored_schema_;
   std::shared_ptr<arrow::io::OutputStream> stream_;
   std::unique_ptr<parquet::arrow::FileWriter> file_;
-  Bytes in_row_group_ = 0;
+  Bytes row_group_bytes_ = 0;
 };
 
 }  // namespace

@@ -25,10 +25,10 @@ Result<void> Sorter::add(const codec::BatchPtr& rows) {
       kRowOverhead + (static_cast<double>(arrow::util::TotalBufferSize(*rows)) / static_cast<double>(rows->num_rows()));
   const double interval = static_cast<double>(range_size_) / kSamplesPerRange;
   for (std::int64_t row = 0; row < rows->num_rows(); ++row, ++rows_) {
-    unsampled_ += row_size;
-    while (unsampled_ >= interval) {
+    unsampled_bytes_ += row_size;
+    while (unsampled_bytes_ >= interval) {
       samples_.emplace_back(keys[row], rows_);
-      unsampled_ -= interval;
+      unsampled_bytes_ -= interval;
     }
   }
   return unsorted_.add(rows, std::vector<std::int32_t>(rows->num_rows()));
@@ -36,7 +36,7 @@ Result<void> Sorter::add(const codec::BatchPtr& rows) {
 
 Result<void> Sorter::drain(const Consume& consume) {
   Spill ranges;
-  TRY(deal(ranges));
+  TRY(split_into_ranges(ranges));
   unsorted_ = {};
   std::vector<codec::BatchPtr> pieces;
   std::int32_t current = 0;
@@ -49,7 +49,7 @@ Result<void> Sorter::drain(const Consume& consume) {
   return sort(pieces, consume);
 }
 
-Result<void> Sorter::deal(Spill& ranges) {
+Result<void> Sorter::split_into_ranges(Spill& ranges) {
   std::ranges::sort(samples_);
   std::vector<std::pair<std::string_view, std::int64_t>> ends;
   for (std::size_t index = kSamplesPerRange; index < samples_.size(); index += kSamplesPerRange)

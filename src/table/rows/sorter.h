@@ -23,9 +23,9 @@ class Sorter {
 
  private:
   // A key with its row's number, which lets a range end among equal keys.
-  using Mark = std::pair<std::string, std::int64_t>;
+  using Sample = std::pair<std::string, std::int64_t>;
 
-  Result<void> deal(Spill& ranges);
+  Result<void> split_into_ranges(Spill& ranges);
   [[nodiscard]] Result<void> sort(const std::vector<codec::BatchPtr>& pieces, const Consume& consume) const;
 
   Schema schema_;
@@ -33,8 +33,8 @@ class Sorter {
   Bytes range_size_;
   Spill unsorted_;
   std::int64_t rows_ = 0;
-  double unsampled_ = 0;  // Bytes since the last sample.
-  std::vector<Mark> samples_;
+  double unsampled_bytes_ = 0;  // Bytes since the last sample.
+  std::vector<Sample> samples_;
 };
 
 }  // namespace freshet::table

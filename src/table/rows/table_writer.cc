@@ -39,7 +39,7 @@ TableWriter::TableWriter(storage::Store& store, TableLayout layout, Bytes file_s
     : store_(store),
       layout_(std::move(layout)),
       file_size_(file_size),
-      most_open_(layout_.is_short_lived ? kOpenShortLivedPartitions : kOpenPartitions),
+      most_open_partitions_(layout_.is_short_lived ? kOpenShortLivedPartitions : kOpenPartitions),
       arrow_schema_(codec::to_arrow(layout_.schema)),
       stored_schema_(layout_.stored_schema()),
       partitioner_(layout_.schema, layout_.spec) {
@@ -56,21 +56,21 @@ Result<void> TableWriter::append(const arrow::RecordBatch& unconformed) {
   TRY_ASSIGN(row_partitions_, partitioner_.assign(*rows));
   const std::vector<std::int32_t>& partitions = row_partitions_;
   // Once one wide row has been set aside, all later ones are, so that each partition's rows keep their order.
-  if (wide_spill_ && (!wide_spill_->empty() || std::ranges::max(partitions) >= most_open_))
+  if (wide_spill_ && (!wide_spill_->empty() || std::ranges::max(partitions) >= most_open_partitions_))
     return wide_spill_->add(*rows, partitions);
 
-  std::vector<std::vector<std::int32_t>> destinations(most_open_ + 1);
+  std::vector<std::vector<std::int32_t>> destinations(most_open_partitions_ + 1);
   std::vector<std::int32_t> spilled;
   for (std::int32_t row = 0; row < std::ssize(partitions); ++row) {
-    destinations[std::min(partitions[row], most_open_)].push_back(row);
-    if (partitions[row] >= most_open_) spilled.push_back(partitions[row]);
+    destinations[std::min(partitions[row], most_open_partitions_)].push_back(row);
+    if (partitions[row] >= most_open_partitions_) spilled.push_back(partitions[row]);
   }
-  for (std::int32_t partition = 0; partition <= most_open_; ++partition) {
+  for (std::int32_t partition = 0; partition <= most_open_partitions_; ++partition) {
     const auto& indexes = destinations[partition];
     if (indexes.empty()) continue;
     TRY_ASSIGN(const codec::BatchPtr part,
                indexes.size() == partitions.size() ? rows : codec::take_rows(rows, indexes));
-    TRY(partition < most_open_ ? write(partition, *part) : spill_.add(part, spilled));
+    TRY(partition < most_open_partitions_ ? write(partition, *part) : spill_.add(part, spilled));
   }
   return {};
 }
@@ -89,12 +89,12 @@ Result<std::vector<DataFile>> TableWriter::finish() {
 Result<void> TableWriter::write(std::int32_t partition, const arrow::RecordBatch& rows) {
   auto& file = open_[partition];
   if (!file) {
-    const bool shares_memory = !layout_.spec.fields.empty() && partition < most_open_;
+    const bool shares_memory = !layout_.spec.fields.empty() && partition < most_open_partitions_;
     // A file's size is known only as its row groups end.
     const Bytes row_group =
         layout_.is_short_lived
             ? kShortLivedRowGroup
-            : std::min(shares_memory ? kRowGroupBudget / most_open_ : kRowGroupBudget, file_size_ / 2);
+            : std::min(shares_memory ? kRowGroupBudget / most_open_partitions_ : kRowGroupBudget, file_size_ / 2);
     TRY_ASSIGN(file, create_data_file(store_, new_data_path(layout_.location, layout_.instant), stored_schema_,
                                       row_group, key_ids_of(layout_), layout_.is_short_lived));
   }

@@ -40,7 +40,7 @@ class TableWriter {
   storage::Store& store_;
   TableLayout layout_;
   Bytes file_size_;
-  std::int32_t most_open_;  // Partitions.
+  std::int32_t most_open_partitions_;  // Partitions.
   std::shared_ptr<arrow::Schema> arrow_schema_;
   Schema stored_schema_;
   Partitioner partitioner_;

@@ -77,11 +77,11 @@ void ColumnChunk::look_up_values() {
   // A file that is not worth compressing is not worth a long trial.
   const bool pays = compressor_ != nullptr ? !judged || dictionary_->pays(/*more_follow=*/true)
                                            : dictionary_->pays(/*more_follow=*/false);
-  if (!plain_.empty() || !pays) go_on_plain();
+  if (!plain_.empty() || !pays) fall_back_to_plain();
 }
 
 // The open page's indexes become values again. Earlier pages keep the dictionary.
-void ColumnChunk::go_on_plain() {
+void ColumnChunk::fall_back_to_plain() {
   const std::string rest = std::exchange(plain_, {});
   dictionary_->decode(std::exchange(indexes_, {}), plain_);
   plain_ += rest;
@@ -113,7 +113,7 @@ void ColumnChunk::end_page() {
                     std::exchange(rows_in_pages_, rows_)});
   ++pages_by_encoding_[encoding];
   slots_in_pages_ += std::ssize(definition_);
-  in_pages_ += std::ssize(pages_.back().stored.bytes);
+  bytes_in_pages_ += std::ssize(pages_.back().stored.bytes);
   definition_.clear();
   repetition_.clear();
   indexes_.clear();
@@ -160,7 +160,7 @@ void ColumnChunk::take_in_reused_values(parquet::EncodedStatistics& page_bounds)
 
 Bytes ColumnChunk::memory() const {
   const std::size_t open = definition_.size() + repetition_.size() + std::span(indexes_).size_bytes() + plain_.size();
-  return in_pages_ + static_cast<Bytes>(open + (dictionary_ ? dictionary_->memory() : 0) +
+  return bytes_in_pages_ + static_cast<Bytes>(open + (dictionary_ ? dictionary_->memory() : 0) +
                                         (bloom_filter_ ? bloom_filter_->memory() : 0));
 }
 
@@ -179,7 +179,7 @@ parquet::EncodedStatistics ColumnChunk::footer_statistics() const {
 
 Bytes ColumnChunk::write(arrow::io::OutputStream& file, parquet::ColumnChunkMetaDataBuilder& footer,
                          parquet::PageIndexBuilder& page_index, int column_number) {
-  if (uses_dictionary_ && pages_.empty() && !dictionary_->pays(/*more_follow=*/false)) go_on_plain();
+  if (uses_dictionary_ && pages_.empty() && !dictionary_->pays(/*more_follow=*/false)) fall_back_to_plain();
   end_page();
   PARQUET_ASSIGN_OR_THROW(const Bytes begin, file.Tell());
   Bytes end = begin;

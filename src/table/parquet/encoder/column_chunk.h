@@ -49,7 +49,7 @@ class ColumnChunk {
   };
 
   void look_up_values();
-  void go_on_plain();
+  void fall_back_to_plain();
   void end_page();
   void append_values(std::string& page);
   parquet::EncodedStatistics summarize_page();
@@ -67,7 +67,7 @@ class ColumnChunk {
   std::vector<EndedPage> pages_;
   std::map<parquet::Encoding::type, std::int32_t> pages_by_encoding_;
   std::int64_t slots_in_pages_ = 0;
-  Bytes in_pages_ = 0;
+  Bytes bytes_in_pages_ = 0;
   std::int64_t rows_in_pages_ = 0;
   std::size_t entries_in_pages_ = 0;  // How many of the dictionary's values they have.
   parquet::EncodedStatistics statistics_;

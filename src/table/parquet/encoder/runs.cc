@@ -58,7 +58,7 @@ char* repeat(char* out, T value, std::size_t count, int width) {
 
 // Whether each of the group's values equals the one after it.
 template <class T>
-bool goes_on(const T* group) {
+bool continues_run(const T* group) {
   return std::memcmp(group, group + 1, kGroup * sizeof(T)) == 0;
 }
 
@@ -67,7 +67,7 @@ char* encode(char* out, std::span<const T> values, int width) {
   std::size_t unwritten = 0;
   for (std::size_t at = 0; at + kGroup < values.size();) {
     std::size_t end = at;
-    while (end + kGroup < values.size() && goes_on(&values[end])) end += kGroup;
+    while (end + kGroup < values.size() && continues_run(&values[end])) end += kGroup;
     if ((end - at) * width < kLeastRunBits) {
       at = end + kGroup;
       continue;
