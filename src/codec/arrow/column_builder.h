@@ -45,7 +45,8 @@ class ColumnBuilder {
     add_offset(values_.length());
   }
 
-  // The same where `kShortText` bytes from their start may be read. Copying that many needs no call.
+  // Like add_bytes(), for a caller that guarantees `kShortText` readable bytes from the start of `bytes`. A copy of
+  // that fixed size compiles to a few instructions, with no call to memcpy.
   [[gnu::always_inline]] void add_padded_bytes(std::string_view bytes) {
     if (std::ssize(bytes) > kShortText || values_.length() + kShortText > values_.capacity()) return add_bytes(bytes);
     std::memcpy(values_.mutable_data() + values_.length(), bytes.begin(), kShortText);

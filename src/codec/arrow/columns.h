@@ -35,7 +35,7 @@ Result<BatchPtr> take_rows(const BatchPtr& rows, std::span<const std::int32_t> i
 // The field that `path` leads to through structs; null where any struct on the way is.
 Result<ArrayPtr> column_at(const arrow::RecordBatch& rows, const std::vector<int>& path);
 
-// `count` times a long or a timestamp.
+// A column that has `value` in each of `count` rows. `type` is a long or a timestamp.
 ArrayPtr repeat(std::int64_t value, const std::shared_ptr<arrow::DataType>& type, std::int64_t count);
 // A column of strings.
 ArrayPtr texts(std::span<const std::string_view> values);

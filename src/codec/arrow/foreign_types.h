@@ -8,8 +8,8 @@
 
 namespace freshet::codec {
 
-// A decimal that is too wide becomes its exact text. A column with any other such type is left out, and a warning that
-// names it is added.
+// A decimal that is too wide becomes its exact text. A column of any other type that a table cannot store is left
+// out, and a warning that names it is added.
 Result<BatchPtr> without_foreign_types(const BatchPtr& rows, std::set<std::string>& warnings);
 
 }  // namespace freshet::codec

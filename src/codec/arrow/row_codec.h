@@ -1,5 +1,6 @@
 #pragma once
-// Single rows as bytes, which is how aggregate states are stored. docs/formats.md has the layout.
+// Single rows as bytes, which is how aggregate states, spilled wide rows and other rows outside Parquet are stored.
+// docs/formats.md has the layout.
 
 #include <memory>
 #include <string_view>
@@ -19,7 +20,7 @@ class RowDecoder {
 
   Result<void> add(std::string_view row);
   [[nodiscard]] std::int64_t size() const { return columns_.length(); }
-  // Starts again.
+  // Hands over the rows that were added, and leaves the decoder empty.
   BatchPtr finish();
 
  private:

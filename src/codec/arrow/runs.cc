@@ -40,7 +40,7 @@ Result<BufferPtr> copy_values(const arrow::Buffer& values, std::int64_t width, c
   return copy;
 }
 
-// Turns `runs` into the stretches that these offsets point to.
+// Also changes `runs` from rows to the bytes or list items that those rows' offsets point to.
 Result<BufferPtr> copy_offsets(const arrow::Buffer& buffer, std::vector<Run>& runs) {
   TRY_ASSIGN(BufferPtr copy,
              checked(arrow::AllocateBuffer((length_of(runs) + 1) * std::int64_t{sizeof(std::int32_t)})));

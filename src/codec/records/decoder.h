@@ -70,8 +70,8 @@ class Decoder {
   virtual Result<Decoded> decode(std::span<const std::string_view> records) = 0;
   [[nodiscard]] virtual const Schema& schema() const = 0;
   [[nodiscard]] virtual const Findings& findings() const = 0;
-  // Adds the values of the last batch to those of `tallies` that are there. Returns whether any of them was of another
-  // kind than its column.
+  // Counts the last batch's values by kind, for the columns that `tallies` already has. Returns whether any of those
+  // values was of another kind than its column.
   virtual bool count_kinds(KindTallies& tallies) const = 0;
 };
 

@@ -34,7 +34,7 @@ std::string without_percent_escapes(std::string_view written) {
   return as_utf8(plain);
 }
 
-// A name has no rows around it to settle a doubt, so a doubtful value is text.
+// A folder's value has no other rows to settle how it should be read, so an ambiguous value is text.
 csv::Reading read_path_value(std::string_view value, std::string& scratch) {
   const csv::Reading reading = csv::read_cell(value, {.decimal = '.'}, scratch);
   return reading.is_doubtful || reading.kind == Kind::string ? csv::Reading{.text = value} : reading;
@@ -64,7 +64,7 @@ class PathFiller {
     const Field* field = find_field(schema_, name);
     if (field == nullptr) return {};
 
-    // Each row takes either its own value or, from after those, its file's.
+    // The folders' values are appended to the column, and each row then picks its own value or its folder's.
     const int index = static_cast<int>(field - schema_.data());
     BatchPtr& rows = decoded_.rows.batch;
     ColumnBuilder values(*field, field->name);
@@ -96,7 +96,7 @@ class PathFiller {
   }
 
  private:
-  // For each row. Null if it has a value of its own, or its file has none.
+  // The folder's value for each row. Null if the row has a value of its own, or its file's path has none.
   [[nodiscard]] std::vector<const std::string*> values_wanted(const std::string& name) const {
     const Field* field = find_field(schema_, name);
     const ArrayPtr own =

@@ -17,7 +17,7 @@ struct PathValue {
   std::optional<std::string> value;
 };
 
-// Those of the folders of `file`, but for the folders of `root` itself. Of two with one name, the inner counts.
+// The values in the folders of `file` that lie below `root`. If two folders have the same key, the inner one counts.
 std::vector<PathValue> values_in_path(std::string_view file, std::string_view root);
 
 // Records that follow one another in a batch, and come from one file.

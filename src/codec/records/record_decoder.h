@@ -58,13 +58,13 @@ class RecordDecoder {
   Result<std::string> payload(std::string_view record, std::size_t index, const RecordForm& form);
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
-  // What was left out.
+  // Warnings about the fields and digits that the rows leave out of their records.
   [[nodiscard]] std::set<std::string> warnings() const;
-  // These two are warnings by a column's path, and quote a value: that the value was changed, and that it keeps
-  // its column from being numbers or dates.
+  // By a column's path, a warning that quotes a value which could not be stored exactly.
   [[nodiscard]] const std::map<std::string, std::string>& changed_columns() const { return findings_.changed; }
+  // By a column's path, a warning that quotes a value which keeps the column from being numbers or dates.
   [[nodiscard]] const std::map<std::string, std::string>& text_columns() const { return text_columns_; }
-  // Those that a header has named, and that no row has filled.
+  // The columns that a CSV header has named, and that no row has filled.
   [[nodiscard]] std::set<std::string> blank_columns() const;
 
  private:
@@ -79,7 +79,7 @@ class RecordDecoder {
   Result<Decoded> decode_groups(std::span<const Message> messages);
   Result<Decoded> finish_batch(Decoded decoded);
   Result<Decoded> decode_group(const Writer& writer, const Group& group);
-  // Types that a registry has stated are not put to the vote.
+  // With `has_stated_types`, a registry's schema gave the types, so the kinds of the values are not counted.
   Result<Decoded> decode_json(std::span<const std::string_view> records, bool has_stated_types = false);
   Result<Decoded> decode_projected_csv(std::span<const std::string_view> records, const csv::Layout& layout);
   Result<Decoded> decode_typed_rows(const Rows& rows, const Schema& stated);
@@ -87,18 +87,20 @@ class RecordDecoder {
   void learn(const Schema& stated);
 
   Decoding decoding_;
-  bool follows_tables_;  // Their columns are its schema, whatever it has learned before.
-  bool is_headerless_json_;
-  std::shared_ptr<const csv::Layout> message_layout_;
+  // The source is a table, whose current columns replace whatever schema the decoder has learned before.
+  bool follows_tables_;
+  bool is_headerless_json_;  // Records without a RecordForm are JSON, and never have a registry's header.
+  std::shared_ptr<const csv::Layout> message_layout_;  // Set if each message of a stream is a line of CSV.
   Writers writers_;
   Schema schema_;
   std::unique_ptr<Decoder> json_;
   std::unique_ptr<JsonProjection> projection_;
+  // The batch that payload() last turned into JSON, and the result.
   std::shared_ptr<arrow::RecordBatch> last_typed_rows_;
-  std::shared_ptr<arrow::Array> rows_as_json_;  // Of those.
+  std::shared_ptr<arrow::Array> rows_as_json_;
   Findings findings_;
   std::map<std::string, std::string> text_columns_;
-  std::set<std::string> named_columns_;  // In headers, over no value in the first rows.
+  std::set<std::string> named_columns_;  // Named by a CSV header, but empty in the sampled rows.
   KindTallies tallies_;
   bool has_mixed_kinds_ = false;
   std::set<std::string> warnings_;

@@ -11,7 +11,7 @@ namespace freshet::codec {
 // What `stated` columns add to an inferred schema, under the flow's hints.
 Schema learned_from(const Schema& stated, const Decoding& decoding);
 
-// Why no table can take records with these columns, if so.
+// Fails, with the reason, if no table can take records with these columns.
 Result<void> check_stated(const Schema& stated, const Decoding& decoding);
 
 // Rows of the `stated` columns, under `schema`. A column whose every value surely fits is cast. The others go by way

@@ -26,7 +26,7 @@ struct RegisteredSchema {
   enum class Type : std::uint8_t { avro, protobuf, json };
   Type type = Type::avro;
   std::string text;
-  // The name and text of each that it refers to, at any depth, each before those that use it.
+  // The name and text of every schema that this one refers to, at any depth. Each comes before the schemas that use it.
   std::vector<std::pair<std::string, std::string>> references;
 
   [[nodiscard]] std::vector<std::string> referenced_texts() const {
@@ -37,16 +37,16 @@ struct RegisteredSchema {
 // Nothing if the registry has no such id.
 using FindSchema = std::function<Result<std::optional<RegisteredSchema>>(const SchemaId& id)>;
 
-// One way in which messages are written.
+// One way in which messages are written: a format and its schema, which Avro calls the writer's schema.
 struct Writer {
-  std::shared_ptr<protobuf::Types> types;  // What the parser needs kept.
+  std::shared_ptr<protobuf::Types> types;  // Keeps the descriptors of a Protobuf parser alive.
   std::shared_ptr<RowParser> parser;       // None for JSON.
-  Schema columns;                          // Those that it states.
+  Schema columns;                          // The columns that the schema states.
   std::string problem;                     // Why its messages cannot be read, if so.
 };
 
-// Tells each message's writer, by the flow's format and by a registry's header: the schema's id, and for Protobuf the
-// message type.
+// Finds each message's Writer from the flow's format and from a registry's header, which has the schema's id, and for
+// Protobuf the message type.
 class Writers {
  public:
   // The arguments must outlive it.
@@ -63,6 +63,7 @@ class Writers {
   };
 
   const Writer& without_header();
+  // Fills in the writer's columns. A failure, or columns that no table can take, become its `problem`.
   [[nodiscard]] Writer checked_writer(Result<Writer> writer) const;
 
   const Format& format_;

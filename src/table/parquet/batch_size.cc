@@ -58,7 +58,7 @@ arrow::Status limit_by_dictionaries(parquet::ParquetFileReader& file, std::int64
       const auto chunk = group->metadata()->ColumnChunk(column);
       if (chunk->type() != parquet::Type::BYTE_ARRAY) continue;
       const std::int64_t per_row = std::clamp<std::int64_t>(chunk->num_values() / group_rows, 1, kMiB);
-      // A look costs a request, so it is saved where the footer shows that the values are small.
+      // Reading the dictionary costs a request, so it is skipped where the footer shows that the values are small.
       const std::optional<Bytes> whole = unencoded_size(*chunk);
       if (whole.value_or(kLargestBatchSize) < kLargestBatchSize ||
           chunk->total_uncompressed_size() < kLargestBatchSize / (kMostBatchRows * per_row))

@@ -12,7 +12,7 @@ class ParquetFileReader;
 
 namespace freshet::table {
 
-// Going by the average row of the widest row group.
+// The rows in a batch, judged by the row group whose average row is largest.
 std::int64_t batch_rows(const parquet::FileMetaData& footer);
 
 // Lowers `rows` so that a batch fits even if every row has the longest value of each dictionary.

@@ -10,7 +10,7 @@ namespace freshet::table {
 // checks this one.
 constexpr int kPageCompressionLevel = 1;
 
-// The same for Arrow's writer.
+// The same settings, for a file that Arrow's writer encodes.
 inline arrow::util::ZstdCodecOptions page_compression() {
   arrow::util::ZstdCodecOptions options;
   options.compression_level = kPageCompressionLevel;

@@ -26,7 +26,8 @@ class ParquetReader {
 
   static Result<std::unique_ptr<ParquetReader>> open(storage::Store& store, const std::string& path,
                                                      const Filter& wanted = {});
-  // Another program's dictionaries may hold long values that many rows share, so they are looked at first.
+  // Who wrote the file. Another program's dictionaries may hold long values that many rows share, so the reader looks
+  // at them before it chooses a batch size.
   enum class Writer : std::uint8_t { own, other };
   // `name` is for errors.
   static Result<std::unique_ptr<ParquetReader>> open(std::unique_ptr<storage::ObjectReader> object,

@@ -16,7 +16,7 @@ namespace freshet::table {
 class ParquetWriter {
  public:
   // `schema` must outlive the writer. A row group, which is held in memory, ends after about `row_group_size` of rows.
-  // The columns whose field ids are in `key_ids` get Bloom filters.
+  // The columns whose field ids are in `key_ids` get Bloom filters. A short-lived file is not compressed.
   static Result<std::unique_ptr<ParquetWriter>> create(storage::Store& store, const std::string& path,
                                                        const Schema& schema, Bytes row_group_size,
                                                        std::vector<int> key_ids = {}, bool is_short_lived = false);
@@ -24,7 +24,7 @@ class ParquetWriter {
 
   // `rows` have the schema as Arrow.
   virtual Result<void> append(const arrow::RecordBatch& rows) = 0;
-  // What the finished row groups take.
+  // The bytes written so far, which leave out the open row group.
   [[nodiscard]] virtual Bytes size() const = 0;
   virtual Result<DataFile> finish() = 0;
 };

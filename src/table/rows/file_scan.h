@@ -17,7 +17,7 @@ class FileCursor {
   virtual ~FileCursor() = default;
   // Null at the end.
   virtual Result<codec::BatchPtr> next() = 0;
-  // In the file, of the next row.
+  // The position of the next row in the file.
   [[nodiscard]] virtual std::int64_t position() const = 0;
 };
 
@@ -27,10 +27,11 @@ struct FileScan {
 
   storage::Store& store;
   Schema columns;  // Some of the table's. They are found by field id, so they may have been renamed.
-  // For a file that is not written again when a column is widened, which gives the column a new id.
+  // Matches a column by name if its id is unknown. Widening gives a column a new id, and some files, such as change
+  // sets, are not written again then.
   bool falls_back_to_names = false;
 
-  // It may start before `from`, where a row group does.
+  // The cursor starts at the row group that holds row `from`, so it may start before that row.
   [[nodiscard]] Result<std::unique_ptr<FileCursor>> open(const DataFile& file, std::int64_t from) const;
   [[nodiscard]] Result<void> all(const DataFile& file, const Visit& visit) const;
   // Visits all rows but those that are left out. The position that `visit` is given then means nothing.

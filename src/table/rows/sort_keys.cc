@@ -44,7 +44,8 @@ void add_integer(std::string& out, std::int64_t value) {
   add_number(out, nearest, std::abs(nearest) < 0x1p53 ? 0 : static_cast<int>(value - static_cast<Int128>(nearest)));
 }
 
-// Ends in two zero bytes, which it cannot hold, so that what follows is never compared with a longer text.
+// A text ends in two zero bytes, and a zero inside it is followed by 0xff. So the next column's bytes are never
+// compared with the rest of a longer text.
 void add_text(std::string& out, std::string_view bytes) {
   for (std::size_t zero = bytes.find('\0'); zero != std::string_view::npos; zero = bytes.find('\0')) {
     out.append(bytes.substr(0, zero + 1)).push_back('\xff');

@@ -16,7 +16,7 @@
 namespace freshet::table {
 namespace {
 
-// Sorting takes twice this.
+// Sorting the held rows by group takes twice this much memory.
 constexpr Bytes kMostHeld = 40 * kMiB;
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace freshet::table {
 // Sets rows aside by group, in a nameless temporary file, so that any number of groups takes bounded memory.
 class Spill {
  public:
-  // `groups` has each row's.
+  // `groups` has the group of each row.
   Result<void> add(codec::BatchPtr rows, const std::vector<std::int32_t>& groups);
   // Gives the rows back a group at a time, each in the order it was added in.
   Result<void> drain(const std::function<Result<void>(std::int32_t group, const codec::BatchPtr& rows)>& consume);

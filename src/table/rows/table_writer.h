@@ -40,13 +40,13 @@ class TableWriter {
   storage::Store& store_;
   TableLayout layout_;
   Bytes file_size_;
-  std::int32_t most_open_partitions_;  // Partitions.
+  std::int32_t most_open_partitions_;
   std::shared_ptr<arrow::Schema> arrow_schema_;
   Schema stored_schema_;
   Partitioner partitioner_;
   std::map<std::int32_t, std::unique_ptr<ParquetWriter>> open_;
   Spill spill_;
-  std::optional<WideSpill> wide_spill_;  // Takes its place in a table of very many columns.
+  std::optional<WideSpill> wide_spill_;  // Used instead of spill_ in a table of very many columns.
   std::vector<DataFile> finished_;
   std::vector<std::int32_t> row_partitions_;
   std::vector<std::int32_t> file_partitions_;

@@ -19,7 +19,7 @@ class WideSpill {
   explicit WideSpill(Schema schema) : schema_(std::move(schema)) {}
 
   [[nodiscard]] bool empty() const { return groups_.empty(); }
-  // `groups` has each row's.
+  // `groups` has the group of each row.
   Result<void> add(const arrow::RecordBatch& rows, const std::vector<std::int32_t>& groups);
   // Gives the rows back a group at a time, each in the order it was added in.
   Result<void> drain(const std::function<Result<void>(std::int32_t group, const codec::BatchPtr& rows)>& consume);

@@ -29,7 +29,7 @@ class ColumnChunk {
   // filter, if its type suits one.
   ColumnChunk(const parquet::ColumnDescriptor& column, Compressor* compressor, bool is_key);
 
-  // `slots` make `rows` whole rows.
+  // `slots` must cover whole rows, and `rows` is their number.
   void append(const arrow::Array& values, const Slots& slots, std::int64_t rows);
   [[nodiscard]] Bytes memory() const;
   // Writes the pages, and describes them in the footer and the page index. Returns their size before compression.
@@ -69,7 +69,7 @@ class ColumnChunk {
   std::int64_t slots_in_pages_ = 0;
   Bytes bytes_in_pages_ = 0;
   std::int64_t rows_in_pages_ = 0;
-  std::size_t entries_in_pages_ = 0;  // How many of the dictionary's values they have.
+  std::size_t entries_in_pages_ = 0;  // The dictionary's size when the last page that uses it ended.
   parquet::EncodedStatistics statistics_;
   std::optional<BloomFilterBuilder> bloom_filter_;
 

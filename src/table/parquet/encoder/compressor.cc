@@ -33,7 +33,7 @@ ZSTD_CCtx* compression_context() {
     if (!context) throw parquet::ParquetException("there is no memory to compress a page");
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kPageCompressionLevel);
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-    // Or a step would turn off the coding of single bytes.
+    // Otherwise a search with a `step` would turn off the Huffman coding of literals.
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
   }
   return context.get();

@@ -16,7 +16,7 @@ class Compressor {
   std::string_view compress(std::string_view body, std::string& room);
 
  private:
-  std::size_t search_ = 0;  // The usual one is first.
+  std::size_t search_ = 0;  // An index into kSearches, where 0 is Zstandard's usual search.
   std::int64_t large_pages_ = 0;
 };
 

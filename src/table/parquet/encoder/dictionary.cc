@@ -18,7 +18,7 @@ constexpr std::size_t kLargestPage = kMiB;
 // Readers size their batches by a file's bytes, which say nothing of how often a long value repeats.
 constexpr std::size_t kLongestEntry = 8 * kKiB;
 constexpr std::size_t kFirstTable = 64;
-// Places for each value, at the least. A look-up that meets another value is a branch that the processor gets wrong.
+// The hash table has at least this many places for each value, because a collision costs a mispredicted branch.
 constexpr std::size_t kSparseness = 4;
 constexpr std::uint32_t kIndexBits = 0xffff;
 

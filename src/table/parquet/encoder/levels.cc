@@ -16,7 +16,7 @@ struct Depth {
   std::uint8_t repetition = 0;
 };
 
-// For a slot per value of the array. A column that is mostly null costs next to nothing.
+// The fast path of without_nulls(), for one slot per value of the array. A mostly null column costs next to nothing.
 void keep_valid(const arrow::Array& values, std::uint8_t level, Slots& kept) {
   kept.definition.assign(values.length(), level);
   kept.rows.resize(values.length() - values.null_count());

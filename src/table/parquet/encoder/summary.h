@@ -28,7 +28,7 @@ std::int64_t count_nans(const parquet::ColumnDescriptor& column, std::string_vie
 // Keeps the hashes of a chunk's values until the chunk ends, because their number decides the filter's size.
 class BloomFilterBuilder {
  public:
-  // A filter cannot help with two values, and equal floats can differ in their bytes (0.0 and -0.0).
+  // Booleans get no filter, having only two values. Nor do floats: equal ones can differ in their bytes (0.0 and -0.0).
   static bool suits(const parquet::ColumnDescriptor& column);
 
   void add(const parquet::ColumnDescriptor& column, std::string_view plain);
