@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "codec/records/registry_header.h"
 #include "model/definition/decoding.h"
 #include "model/definition/format.h"
 #include "model/schema/schema.h"
@@ -25,7 +26,7 @@ struct RegisteredSchema {
   enum class Type : std::uint8_t { avro, protobuf, json };
   Type type = Type::avro;
   std::string text;
-  // The name and text of each that it refers to, at any depth, each before those that use it.
+  // The name and text of every schema that this one refers to, at any depth. Each comes before the schemas that use it.
   std::vector<std::pair<std::string, std::string>> references;
 
   [[nodiscard]] std::vector<std::string> referenced_texts() const {
@@ -33,38 +34,19 @@ struct RegisteredSchema {
   }
 };
 
-// What a message names its schema by.
-struct SchemaId {
-  enum class Kind : std::uint8_t { number, guid, glue_version };
-  Kind kind = Kind::number;
-  std::uint32_t number = 0;
-  std::array<char, 16> uuid{};
-
-  [[nodiscard]] std::string name() const;
-  auto operator<=>(const SchemaId&) const = default;
-};
-
-// Takes the header off a message, if it has one. Without a registry, only the one with a number counts.
-std::optional<SchemaId> take_schema_id(std::string_view& message, bool has_registry);
-
-// Glue's serializer may compress what follows its header.
-bool is_compressed_by_glue(std::string_view message);
-// The message as it would have been without that. It is cut off after `limit` bytes.
-Result<std::string> without_glue_compression(std::string_view message, Bytes limit);
-
 // Nothing if the registry has no such id.
 using FindSchema = std::function<Result<std::optional<RegisteredSchema>>(const SchemaId& id)>;
 
-// One way in which messages are written.
+// One way in which messages are written: a format and its schema, which Avro calls the writer's schema.
 struct Writer {
-  std::shared_ptr<protobuf::Types> types;  // What the parser needs kept.
+  std::shared_ptr<protobuf::Types> types;  // Keeps the descriptors of a Protobuf parser alive.
   std::shared_ptr<RowParser> parser;       // None for JSON.
-  Schema columns;                          // Those that it states.
+  Schema columns;                          // The columns that the schema states.
   std::string problem;                     // Why its messages cannot be read, if so.
 };
 
-// Tells each message's writer, by the flow's format and by a registry's header: the schema's id, and for Protobuf the
-// message type.
+// Finds each message's Writer from the flow's format and from a registry's header, which has the schema's id, and for
+// Protobuf the message type.
 class Writers {
  public:
   // The arguments must outlive it.
@@ -81,12 +63,13 @@ class Writers {
   };
 
   const Writer& without_header();
-  [[nodiscard]] Writer checked(Result<Writer> writer) const;
+  // Fills in the writer's columns. A failure, or columns that no table can take, become its `problem`.
+  [[nodiscard]] Writer checked_writer(Result<Writer> writer) const;
 
   const Format& format_;
   const Decoding& decoding_;
   FindSchema find_schema_;
-  std::optional<Writer> usual_;
+  std::optional<Writer> headerless_writer_;
   std::map<SchemaId, Registered> registered_;
 };
 
