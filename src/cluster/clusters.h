@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cluster/executor.h"
+#include "cluster/launcher.h"
 #include "model/definition/cluster.h"
 
 namespace freshet::cluster {
@@ -24,5 +25,8 @@ class Clusters {
 };
 
 std::unique_ptr<Clusters> make_clusters(const std::map<std::string, Cluster>& definitions, const LakeDefinition& lake);
+// The same with workers from elsewhere, such as simulated ones.
+std::unique_ptr<Clusters> make_clusters(const std::map<std::string, Cluster>& definitions, const LakeDefinition& lake,
+                                        MakeLauncher make_launcher);
 
 }  // namespace freshet::cluster

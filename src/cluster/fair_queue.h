@@ -1,37 +1,16 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
+#include <cstdint>
 #include <deque>
 #include <map>
 #include <string>
 #include <tuple>
 
+#include "cluster/unit_meter.h"
 #include "model/definition/cluster.h"
 
 namespace freshet::cluster {
-
-// Sums a number of units over time.
-class UnitMeter {
- public:
-  void add(int units) {
-    const auto now = Steady::now();
-    total_ += units_ * (now - since_);
-    since_ = now;
-    units_ += units;
-  }
-  [[nodiscard]] int units() const { return units_; }
-  [[nodiscard]] Duration total() const {
-    return std::chrono::round<Duration>(total_ + (units_ * (Steady::now() - since_)));
-  }
-
- private:
-  using Steady = std::chrono::steady_clock;
-
-  int units_ = 0;
-  Steady::time_point since_;
-  std::chrono::duration<double> total_{};
-};
 
 // The next task is from the flow with the fewest running, and among those from the one that was served longest ago.
 template <class Task>

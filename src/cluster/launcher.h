@@ -37,11 +37,6 @@ class Launcher {
 std::unique_ptr<Launcher> make_local_launcher();
 std::unique_ptr<Launcher> make_ray_launcher(const std::string& address);
 
-class Clusters;
 using MakeLauncher = std::function<std::unique_ptr<Launcher>(const Cluster&)>;
-
-// With workers from elsewhere, such as simulated ones.
-std::unique_ptr<Clusters> make_clusters(const std::map<std::string, Cluster>& definitions, const LakeDefinition& lake,
-                                        MakeLauncher make_launcher);
 
 }  // namespace freshet::cluster

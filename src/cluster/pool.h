@@ -8,6 +8,7 @@
 #include "cluster/executor.h"
 #include "cluster/fair_queue.h"
 #include "cluster/scaling.h"
+#include "cluster/unit_meter.h"
 #include "cluster/worker.h"
 
 namespace freshet::cluster {
