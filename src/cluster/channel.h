@@ -24,7 +24,7 @@ bool is_closed(int socket);
 // Whether there is something to receive, or the other end is gone, within that time.
 bool wait_for_input(int socket, Duration limit);
 
-// Both ends must be of one release.
+// This program's version. A worker must have the same as its coordinator.
 std::string_view release();
 
 struct WorkerLimits {
@@ -41,17 +41,17 @@ struct WorkerSetup {
   std::string lake;  // It holds secrets, which is why it is not among the worker's arguments.
 };
 
-// Of a running task.
+// What a worker reports of its running task, every kVitalsEvery.
 struct Vitals {
   struct Figures {
     // Since the last vitals. Waiting for a core counts as CPU, so that a crowded machine does not look idle.
     std::chrono::microseconds cpu{};
     Bytes read = 0;
     Bytes memory = 0;
-    std::int64_t records = 0;  // That are done. Counted only in a task that runs in small batches.
+    std::int64_t records = 0;  // How many are done. Counted only in a task that runs in small batches.
   };
   Figures figures;
-  std::string position;  // Of the record in hand, while they go one by one.
+  std::string position;  // Of the current record, if the task takes its records one by one.
 };
 
 constexpr Duration kVitalsEvery{500};

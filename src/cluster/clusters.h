@@ -15,12 +15,12 @@ namespace freshet::cluster {
 class Clusters {
  public:
   virtual ~Clusters() = default;
-  // Runs that flow's tasks on that cluster. It must not outlive this.
+  // Runs that flow's tasks on that cluster. The executor must not outlive this object.
   virtual std::unique_ptr<Executor> executor_for(const std::string& cluster, const std::string& flow) = 0;
   // Takes new definitions. No running task is ended.
   virtual void apply(const std::map<std::string, Cluster>& definitions) = 0;
   virtual std::map<std::string, ClusterLoad> loads() = 0;
-  // Those since the last call, or the newest of them if they are very many.
+  // The events since the last call. If there were very many, the oldest are dropped.
   virtual std::vector<ClusterEvent> take_events() = 0;
 };
 

@@ -17,7 +17,7 @@ class Executor {
   using OnProgress = std::function<void(Bytes)>;
 
   virtual ~Executor() = default;
-  // That the flow can hope to get now.
+  // How many units the flow can hope to get now.
   [[nodiscard]] virtual int units() const = 0;
   // Says that so many tasks are about to come, so that their workers can start meanwhile.
   virtual void expect(int /*tasks*/) {}

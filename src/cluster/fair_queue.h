@@ -24,16 +24,16 @@ class FairQueue {
     ++waiting_;
   }
 
-  // Some must be waiting. It counts as running until its flow is given to `release`.
+  // At least one task must be waiting. The task counts as running until release() is called with its flow.
   Task take() {
     const auto rank = [](const auto& entry) {
       return std::tuple(entry.second.tasks.empty(), entry.second.running.units(), entry.second.served);
     };
-    Line& line = std::ranges::min_element(flows_, {}, rank)->second;
-    Task task = std::move(line.tasks.front());
-    line.tasks.pop_front();
-    line.running.add(1);
-    line.served = ++turns_;
+    FlowQueue& queue = std::ranges::min_element(flows_, {}, rank)->second;
+    Task task = std::move(queue.tasks.front());
+    queue.tasks.pop_front();
+    queue.running.add(1);
+    queue.served = ++turns_;
     --waiting_;
     ++running_;
     return task;
@@ -44,19 +44,19 @@ class FairQueue {
     --running_;
   }
 
-  // Of the waiting tasks. Returns how many there were.
+  // Removes the flow's waiting tasks that match, and returns their number.
   int remove_if(const std::string& flow, const auto& matches) {
     const int removed = static_cast<int>(std::erase_if(flows_[flow].tasks, matches));
     waiting_ -= removed;
     return removed;
   }
 
-  // Of `units`: all that the other flows do not ask for, and no less than an equal share.
+  // How many of `units` the flow may have: all that other flows do not ask for, and at least an equal share.
   [[nodiscard]] int share_of(const std::string& flow, int units) const {
     int others = 0;
     int asked = 0;
-    for (const auto& [name, line] : flows_) {
-      const int tasks = name == flow ? 0 : line.running.units() + static_cast<int>(line.tasks.size());
+    for (const auto& [name, queue] : flows_) {
+      const int tasks = name == flow ? 0 : queue.running.units() + static_cast<int>(queue.tasks.size());
       others += tasks > 0 ? 1 : 0;
       asked += tasks;
     }
@@ -65,20 +65,20 @@ class FairQueue {
 
   [[nodiscard]] std::map<std::string, ClusterLoad::Share> shares() const {
     std::map<std::string, ClusterLoad::Share> shares;
-    for (const auto& [name, line] : flows_) {
-      shares[name] = {line.running.units(), static_cast<int>(line.tasks.size()), line.running.total()};
+    for (const auto& [name, queue] : flows_) {
+      shares[name] = {queue.running.units(), static_cast<int>(queue.tasks.size()), queue.running.total()};
     }
     return shares;
   }
 
  private:
-  struct Line {
+  struct FlowQueue {
     std::deque<Task> tasks;
     UnitMeter running;
-    std::int64_t served = 0;
+    std::int64_t served = 0;  // The value of `turns_` when a task of this flow was last taken.
   };
 
-  std::map<std::string, Line> flows_;
+  std::map<std::string, FlowQueue> flows_;
   std::int64_t turns_ = 0;
   int waiting_ = 0;
   int running_ = 0;

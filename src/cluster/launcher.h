@@ -12,12 +12,13 @@
 
 namespace freshet::cluster {
 
+// How a worker's process ended.
 struct Ending {
-  int status = 0;    // A signal's number is negative.
-  std::string lost;  // If there is no status: what became of the place that it ran in.
+  int status = 0;    // The exit status, or a signal's number negated.
+  std::string lost;  // Set in place of a status if the machine or the Ray driver was lost. Says what happened.
 };
 
-// The way to one `freshet worker`. That ends when its socket closes, so it never outlives the coordinator.
+// The connection to one `freshet worker`. A worker ends when its socket closes, so it never outlives the coordinator.
 class WorkerLink {
  public:
   virtual ~WorkerLink() = default;
@@ -30,7 +31,7 @@ class WorkerLink {
 class Launcher {
  public:
   virtual ~Launcher() = default;
-  // The worker may take long to answer.
+  // Does not wait for the worker to be ready, which may take long.
   virtual Result<std::unique_ptr<WorkerLink>> launch(const std::stop_token& stop) = 0;
 };
 

@@ -14,6 +14,7 @@ Duration steady_now() { return std::chrono::floor<Duration>(std::chrono::steady_
 
 }  // namespace
 
+// One call of run(), which waits until none of its tasks is open.
 struct Pool::Call {
   const std::string& flow;
   const std::stop_token& stop;
@@ -122,7 +123,7 @@ ClusterLoad Pool::load() {
   return load;
 }
 
-void Pool::keep(Unit& unit) {
+void Pool::keep_worker(Unit& unit) {
   const std::stop_token retired = unit.retirement.get_token();
   Duration pause = 500ms;
   Lock lock(mutex_);
@@ -148,7 +149,7 @@ void Pool::keep(Unit& unit) {
   unit.has_ended = true;
 }
 
-// Until the worker is of no more use.
+// Feeds the worker tasks until it dies, its unit is retired, or the launcher that it came from is replaced.
 void Pool::serve(Unit& unit, Worker& worker, const Launcher* origin, Lock& lock) {
   unit.state.id = worker.id();
   ready_.add(1);
@@ -158,7 +159,7 @@ void Pool::serve(Unit& unit, Worker& worker, const Launcher* origin, Lock& lock)
       lock.unlock();
       const Death death = worker.end();
       lock.lock();
-      report(death, unit);
+      report_death(death, unit);
       log_warning(text("an idle worker died ({})", death.how));
       break;
     }
@@ -177,6 +178,7 @@ void Pool::serve(Unit& unit, Worker& worker, const Launcher* origin, Lock& lock)
   if (queue_.waiting() > 0 && !idle_.empty()) idle_.back()->woken.notify_one();  // It may have been woken for a task.
 }
 
+// Returns whether the worker can take another task.
 bool Pool::run_task(Unit& unit, Worker& worker, Task& task, Lock& lock) {
   const Call& call = *task.call;
   const Duration began = steady_now();
@@ -201,7 +203,7 @@ bool Pool::run_task(Unit& unit, Worker& worker, Task& task, Lock& lock) {
   } else if (call.stop.stop_requested()) {
     task.finish(cancelled());
   } else {
-    report(task.deaths.back(), unit);
+    report_death(task.deaths.back(), unit);
     if (auto next = next_attempt(*task.request, task.deaths)) {
       log_warning(text("{}: a worker died ({}); its task runs again", call.flow, task.deaths.back().how));
       task.changed = std::make_unique<TaskRequest>(*std::move(next));
@@ -215,7 +217,7 @@ bool Pool::run_task(Unit& unit, Worker& worker, Task& task, Lock& lock) {
   return lives;
 }
 
-void Pool::report(const Death& death, const Unit& unit) {
+void Pool::report_death(const Death& death, const Unit& unit) {
   using enum ClusterEvent::Type;
   ClusterEvent event{.type = death.cause == Death::Cause::memory ? out_of_memory : crashed,
                      .reason = death.position.empty() ? death.how : text("{}, at {}", death.how, death.position),
@@ -227,7 +229,8 @@ void Pool::report(const Death& death, const Unit& unit) {
   on_event_(std::move(event));
 }
 
-// With no worker at all, waiting would hide the error from the flows. One mishap is not yet theirs to hear of.
+// If no worker is ready, the waiting tasks fail with the error, which their flows would otherwise never see. A
+// transient error must occur twice for that.
 void Pool::fail_to_start(const Error& error) {
   const bool is_repeated = !error_.empty();
   error_ = error.message;
@@ -242,8 +245,8 @@ void Pool::fail_to_start(const Error& error) {
 void Pool::supervise(const std::stop_token& stop) {
   Lock lock(mutex_);
   while (!stop.stop_requested()) {
-    stirred_.wait(lock, stop, [&] { return !is_at_rest_ || !retired_.empty(); });
-    if (stirred_.wait_for(lock, stop, kVitalsEvery, [&] { return stop.stop_requested(); })) return;
+    supervisor_woken_.wait(lock, stop, [&] { return !is_at_rest_ || !retired_.empty(); });
+    if (supervisor_woken_.wait_for(lock, stop, kVitalsEvery, [&] { return stop.stop_requested(); })) return;
     rescale();
     retired_.remove_if([](const auto& unit) { return unit->has_ended; });
   }
@@ -261,15 +264,15 @@ void Pool::rescale(int expected_tasks) {
   if (wish.units != size_)
     on_event_({.type = scaled, .reason = wish.reason, .from_units = size_, .to_units = wish.units});
   size_ = wish.units;
-  // A wish that lasts, or keeps coming back, is told once in a while.
-  if (wish.unbounded > size_ && (!told_of_limit_at_ || *told_of_limit_at_ + 1min <= steady_now())) {
-    told_of_limit_at_ = steady_now();
+  // A cluster that stays at its limit, or keeps reaching it, reports that at most once a minute.
+  if (wish.unbounded > size_ && (!limit_reported_at_ || *limit_reported_at_ + 1min <= steady_now())) {
+    limit_reported_at_ = steady_now();
     on_event_({.type = at_limit, .reason = wish.reason, .from_units = size_, .to_units = wish.unbounded});
   }
   if (size_ == 0) error_.clear();
   resize();
   is_at_rest_ = present.peak_tasks == 0;
-  stirred_.notify_one();
+  supervisor_woken_.notify_one();
 }
 
 void Pool::resize() {
@@ -277,9 +280,9 @@ void Pool::resize() {
     if (units_.contains(slot)) continue;
     Unit& unit = *(units_[slot] = std::make_unique<Unit>());
     unit.state.slot = slot;
-    unit.thread = std::jthread([this, &unit] { keep(unit); });
+    unit.thread = std::jthread([this, &unit] { keep_worker(unit); });
   }
-  // Those that are not ready go first. A busy one goes when its task is done.
+  // Units that are still starting are retired first, then idle ones. A busy unit retires when its task is done.
   while (std::cmp_greater(units_.size(), size_)) {
     const auto starting =
         std::ranges::find_if(units_, [](const auto& entry) { return entry.second->state.id.empty(); });

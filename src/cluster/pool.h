@@ -16,14 +16,14 @@ namespace freshet::cluster {
 // One cluster. Each unit is a thread that keeps one worker and feeds it tasks. Safe to share between threads.
 class Pool {
  public:
-  // Is called with the pool's lock held. It is not told the time or the cluster's name.
+  // Is called with the pool's lock held. The event's time and cluster are left for the callee to fill in.
   using OnEvent = std::function<void(ClusterEvent)>;
 
   Pool(const Cluster& definition, std::string lake, MakeLauncher make_launcher, OnEvent on_event);
   // No `run` may be under way.
   ~Pool();
 
-  // Workers that no longer fit it are replaced as they finish their tasks.
+  // Workers that no longer fit the definition are replaced as they finish their tasks.
   void define(const Cluster& definition);
   int units_for(const std::string& flow);
   void expect(int tasks);
@@ -37,15 +37,16 @@ class Pool {
   struct Task;
   struct Unit;
 
-  // On a unit's thread.
-  void keep(Unit& unit);
+  // These run on a unit's thread. keep_worker() takes mutex_, and the others are called with it held.
+  void keep_worker(Unit& unit);
   void serve(Unit& unit, Worker& worker, const Launcher* origin, Lock& lock);
   bool run_task(Unit& unit, Worker& worker, Task& task, Lock& lock);
-  void report(const Death& death, const Unit& unit);
+  void report_death(const Death& death, const Unit& unit);
   void fail_to_start(const Error& error);
 
   void supervise(const std::stop_token& stop);
-  // The rest need the lock too.
+
+  // The caller of these must hold mutex_.
   Demand demand(int expected_tasks = 0);
   void rescale(int expected_tasks = 0);
   void resize();
@@ -56,7 +57,7 @@ class Pool {
   const MakeLauncher make_launcher_;
   const OnEvent on_event_;
 
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards the members below.
   Cluster definition_;
   std::shared_ptr<Launcher> launcher_;
   FairQueue<Task*> queue_;
@@ -65,11 +66,11 @@ class Pool {
   std::map<int, std::unique_ptr<Unit>> units_;  // By slot. More than `size_` while some finish their last tasks.
   std::vector<Unit*> idle_;                     // The one used last is last.
   std::list<std::unique_ptr<Unit>> retired_;
-  UnitMeter ready_;
-  std::string error_;
-  std::optional<Duration> told_of_limit_at_;
-  bool is_at_rest_ = true;  // Time alone will change nothing.
-  std::condition_variable_any stirred_;
+  UnitMeter ready_;    // The units whose workers have started.
+  std::string error_;  // Why the last worker failed to start.
+  std::optional<Duration> limit_reported_at_;
+  bool is_at_rest_ = true;  // There has been no task lately, so the supervisor has nothing to shrink.
+  std::condition_variable_any supervisor_woken_;
   std::jthread supervisor_;
 };
 

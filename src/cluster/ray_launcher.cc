@@ -55,7 +55,7 @@ class RayLink final : public WorkerLink {
 
  private:
   Descriptor stream_;
-  Descriptor fate_;
+  Descriptor fate_;  // The driver says on this socket how the worker ended.
 };
 
 class RayLauncher final : public Launcher {

@@ -20,7 +20,7 @@ Thresholds thresholds_of(Scaling scaling) {
   return scaling == Scaling::consistent_low_latency ? Thresholds{0.6, 0.5} : Thresholds{0.8, 0.7};
 }
 
-// With no regard for the cluster's bounds. It grows on the present, and shrinks only on the calm period's peak.
+// Ignores the cluster's bounds. Growth follows the present demand, and shrinking the peak demand within kCalmPeriod.
 Wish by_demand(Scaling scaling, const Demand& demand) {
   const auto [grow, shrink] = thresholds_of(scaling);
   const int for_tasks = demand.busy + demand.backlog;
@@ -50,7 +50,7 @@ Wish wanted_units(const Cluster& cluster, const Demand& demand) {
     wish.units = units;
     return wish;
   };
-  // A size of nothing is not held, as no flow could run.
+  // A lock does not hold a cluster at 0 units, where no flow could run.
   if (cluster.locked && demand.units > 0) return hold(demand.units, "the cluster is locked");
   if (cluster.locked || cluster.scaling == Scaling::none) {
     return hold(cluster.min_units > 0 ? cluster.min_units : cluster.max_units, "its size is fixed");

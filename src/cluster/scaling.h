@@ -22,8 +22,8 @@ constexpr Duration kCalmPeriod = std::chrono::seconds(10);
 
 struct Wish {
   int units = 0;
-  int unbounded = 0;   // More than `units` if the cluster may not grow as far as it would.
-  std::string reason;  // For a change, or for that wish.
+  int unbounded = 0;   // The size that it would grow to without its limits. 0 if it has no need to grow.
+  std::string reason;  // Why the size changes, or why the cluster would grow if it could.
 };
 
 Wish wanted_units(const Cluster& cluster, const Demand& demand);

@@ -90,6 +90,7 @@ void Watchdog::measure_memory() {
   peak_memory_ = std::max(peak_memory_, vitals_.figures.memory);
 }
 
+// The process's CPU time, plus the time that the task's thread has waited for a core.
 std::chrono::microseconds Watchdog::cpu_wanted() const {
   static_assert(CLOCKS_PER_SEC == std::micro::den);
   return std::chrono::microseconds(std::clock() + (numbers_in(schedule_file_)[1] / 1000));

@@ -18,7 +18,7 @@ class Watchdog {
   void begin_task();
   // False once the coordinator is gone.
   bool progress(Bytes read);
-  // Is sent at once, since the worker may not outlive what it does next.
+  // Tells the coordinator at once how far the task is, because the next record may end the worker.
   void reached(std::int64_t records, std::string position);
   // Returns the task's peak memory. Nothing more is sent until the next one begins.
   Bytes end_task();
