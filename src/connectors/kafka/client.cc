@@ -110,7 +110,7 @@ Result<KafkaClient::Topic> KafkaClient::describe(const std::stop_token& stop, bo
 
 // For the latest offset, ListOffsets answers with the leader's present epoch (KIP-320).
 Result<KafkaClient::Ends> KafkaClient::ends(std::size_t partitions) const {
-  TRY_ASSIGN(const PartitionList list, list_offsets(RD_KAFKA_OFFSET_END, partitions));
+  TRY_ASSIGN(const net::KafkaPartitions list, list_offsets(RD_KAFKA_OFFSET_END, partitions));
   Ends ends{.epochs = std::vector<int>(partitions)};
   TRY_ASSIGN(ends.offsets, offsets_in(list.get()));
   for (const rd_kafka_topic_partition_t& entry : std::span(list->elems, list->cnt))
@@ -119,12 +119,12 @@ Result<KafkaClient::Ends> KafkaClient::ends(std::size_t partitions) const {
 }
 
 Result<KafkaClient::Offsets> KafkaClient::offsets_at(std::int64_t when, std::size_t partitions) const {
-  TRY_ASSIGN(const PartitionList list, list_offsets(when, partitions));
+  TRY_ASSIGN(const net::KafkaPartitions list, list_offsets(when, partitions));
   return offsets_in(list.get());
 }
 
-Result<KafkaClient::PartitionList> KafkaClient::list_offsets(std::int64_t when, std::size_t partitions) const {
-  PartitionList list = list_of(Offsets(partitions, when));
+Result<net::KafkaPartitions> KafkaClient::list_offsets(std::int64_t when, std::size_t partitions) const {
+  net::KafkaPartitions list = list_of(Offsets(partitions, when));
   const rd_kafka_resp_err_t error = rd_kafka_offsets_for_times(handle(), list.get(), kTimeoutMillis);
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return failure(rd_kafka_err2str(error));
   return list;
@@ -142,7 +142,7 @@ Result<KafkaClient::Offsets> KafkaClient::group_offsets(const std::string& group
       rd_kafka_event_ListConsumerGroupOffsets_result(reply.get()), &count));
 }
 
-Result<KafkaClient::Event> KafkaClient::alter_group(const std::string& group, const PartitionList& offsets) const {
+Result<KafkaClient::Event> KafkaClient::alter_group(const std::string& group, const net::KafkaPartitions& offsets) const {
   const Handle<rd_kafka_AlterConsumerGroupOffsets_t, rd_kafka_AlterConsumerGroupOffsets_destroy> request(
       rd_kafka_AlterConsumerGroupOffsets_new(group.c_str(), offsets.get()));
   return call(RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS, {}, [&](auto* options, auto* replies) {
@@ -161,7 +161,7 @@ Result<void> KafkaClient::set_group_offsets(const std::string& group, const Offs
 
 // A broker checks the rights on the group and the topic before it finds that there is no such partition.
 Result<void> KafkaClient::try_group(const std::string& group) const {
-  const PartitionList nowhere = list_of({0});
+  const net::KafkaPartitions nowhere = list_of({0});
   nowhere->elems->partition = std::numeric_limits<std::int32_t>::max();
   TRY_ASSIGN(const Event reply, alter_group(group, nowhere));
   std::size_t count = 0;
@@ -175,8 +175,8 @@ Result<void> KafkaClient::try_group(const std::string& group) const {
   return failure(describe_kafka_error(code, rd_kafka_err2str(code), "Read"));
 }
 
-KafkaClient::PartitionList KafkaClient::list_of(const Offsets& offsets) const {
-  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+net::KafkaPartitions KafkaClient::list_of(const Offsets& offsets) const {
+  net::KafkaPartitions list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
   for (const std::int64_t offset : offsets) {
     rd_kafka_topic_partition_list_add(list.get(), topic_.c_str(), list->cnt)->offset = offset;
   }

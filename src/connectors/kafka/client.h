@@ -11,6 +11,7 @@
 
 #include "base/handle.h"
 #include "connectors/kafka/consumer.h"
+#include "net/kafka.h"
 
 namespace freshet::connectors {
 
@@ -57,12 +58,11 @@ class KafkaClient {
 
  private:
   using Event = Handle<rd_kafka_event_t, rd_kafka_event_destroy>;
-  using PartitionList = Handle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 
   [[nodiscard]] Result<Event> call(rd_kafka_admin_op_t operation, const std::stop_token& stop, const auto& send) const;
-  [[nodiscard]] Result<Event> alter_group(const std::string& group, const PartitionList& offsets) const;
-  [[nodiscard]] Result<PartitionList> list_offsets(std::int64_t when, std::size_t partitions) const;
-  [[nodiscard]] PartitionList list_of(const Offsets& offsets) const;
+  [[nodiscard]] Result<Event> alter_group(const std::string& group, const net::KafkaPartitions& offsets) const;
+  [[nodiscard]] Result<net::KafkaPartitions> list_offsets(std::int64_t when, std::size_t partitions) const;
+  [[nodiscard]] net::KafkaPartitions list_of(const Offsets& offsets) const;
   [[nodiscard]] Result<Offsets> offsets_in(const rd_kafka_topic_partition_list_t* list) const;
   [[nodiscard]] Result<Offsets> offsets_in(const rd_kafka_group_result_t** groups) const;
 

@@ -25,7 +25,7 @@ Result<std::vector<std::optional<PeekedRecord>>> first_records(const KafkaClient
 // Epochs never fall along a log. The search starts at the end, where one record usually settles it.
 Result<std::optional<std::int64_t>> first_after_epoch(const KafkaClient& client, KafkaRange range, int epoch) {
   std::optional<std::int64_t> first;
-  for (std::int64_t step = 1; range.begin < range.end; step = std::min(2 * step, (range.end - range.begin + 1) / 2)) {
+  for (std::int64_t step = 1; range.begin < range.end; step = std::min(2 * step, (range.length() + 1) / 2)) {
     const KafkaRange tail{range.partition, range.end - step, range.end, range.topic};
     TRY_ASSIGN(const auto found, first_records(client, {tail}));
     const std::optional<PeekedRecord>& record = found.front();

@@ -55,7 +55,7 @@ class TopicSource final : public Source {
 
   [[nodiscard]] Bytes backlog_size(Bytes record_size) const override {
     Bytes size = 0;
-    for (const KafkaRange& range : ranges_for(1)) size += size_of(range) * record_size;
+    for (const KafkaRange& range : ranges_for(1)) size += range.length() * record_size;
     return size;
   }
 
@@ -68,8 +68,8 @@ class TopicSource final : public Source {
     for (const auto& [range, first] : std::views::zip(ranges, firsts)) {
       if (!first) continue;  // Only markers and aborted records.
       pending.oldest = std::min(pending.oldest.value_or(first->timestamp), first->timestamp);
-      pending.records = pending.records.value_or(0) + size_of(range);
-      pending.lags[std::to_string(range.partition)] = size_of(range);
+      pending.records = pending.records.value_or(0) + range.length();
+      pending.lags[std::to_string(range.partition)] = range.length();
     }
     if (record_size > 0 || pending.records == 0) pending.bytes = pending.records.value_or(0) * record_size;
     return pending;
@@ -82,7 +82,7 @@ class TopicSource final : public Source {
     const std::vector<KafkaRange> ranges =
         ranges_for(std::min(1.0, static_cast<double>(limits.max_size) / static_cast<double>(backlog)));
     std::int64_t total = 0;
-    for (const KafkaRange& range : ranges) total += size_of(range);
+    for (const KafkaRange& range : ranges) total += range.length();
 
     Plan plan{.size = total * limits.record_size};
     const int count =
@@ -139,8 +139,6 @@ class TopicSource final : public Source {
   }
 
  private:
-  static std::int64_t size_of(const KafkaRange& range) { return range.end - range.begin; }
-
   [[nodiscard]] Result<KafkaClient> open_client() const { return consumer_->client_for(options_.topic); }
 
   [[nodiscard]] std::vector<KafkaRange> ranges_for(double share) const {
@@ -314,14 +312,14 @@ class TopicSource final : public Source {
 
 std::vector<std::vector<Range>> deal_to_shards(const std::vector<KafkaRange>& ranges, int count) {
   std::int64_t total = 0;
-  for (const KafkaRange& range : ranges) total += range.end - range.begin;
+  for (const KafkaRange& range : ranges) total += range.length();
   const std::int64_t share = (total + count - 1) / count;
   std::vector<std::vector<Range>> shards;
   std::int64_t dealt = 0;
   for (KafkaRange rest : ranges) {
     while (rest.begin < rest.end) {
       if (dealt % share == 0) shards.emplace_back();
-      const std::int64_t size = std::min(rest.end - rest.begin, share - (dealt % share));
+      const std::int64_t size = std::min(rest.length(), share - (dealt % share));
       shards.back().emplace_back(
           ConnectorPart::of(KafkaRange{rest.partition, rest.begin, rest.begin + size, rest.topic}));
       rest.begin += size;

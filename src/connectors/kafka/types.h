@@ -50,6 +50,9 @@ struct KafkaRange {
   std::int64_t begin = 0;
   std::int64_t end = 0;
   std::string topic;
+
+  // In offsets. Transaction markers and compaction can make the records fewer.
+  [[nodiscard]] std::int64_t length() const { return end - begin; }
 };
 
 }  // namespace freshet::connectors
