@@ -28,7 +28,7 @@ class KafkaClient {
   };
 
   struct Ends {
-    Offsets offsets;          // The last stable ones.
+    Offsets offsets;          // The last stable offsets, before which no transaction is open.
     std::vector<int> epochs;  // Of the partitions' leaders. Negative from a broker that has none.
   };
 
@@ -36,7 +36,7 @@ class KafkaClient {
       : consumer_(std::move(consumer)), topic_(std::move(topic)) {}
 
   [[nodiscard]] Result<void> ping() const;
-  // All that the connection may see.
+  // All topics that the connection may see.
   [[nodiscard]] Result<std::vector<std::string>> list_topics() const;
   // If there is no such topic, the failure is_missing().
   [[nodiscard]] Result<Topic> describe(const std::stop_token& stop, bool with_rights = false) const;
@@ -46,14 +46,14 @@ class KafkaClient {
   // Negative where the group has none.
   [[nodiscard]] Result<Offsets> group_offsets(const std::string& group, std::size_t partitions) const;
   [[nodiscard]] Result<void> set_group_offsets(const std::string& group, const Offsets& offsets) const;
-  // Whether that would be allowed. It sets none.
+  // Whether setting the group's offsets would be allowed. It sets none.
   [[nodiscard]] Result<void> try_group(const std::string& group) const;
 
   [[nodiscard]] KafkaClient for_topic(std::string topic) const { return {consumer_, std::move(topic)}; }
   [[nodiscard]] rd_kafka_t* handle() const { return consumer_->handle(); }
   [[nodiscard]] KafkaConsumer& consumer() const { return *consumer_; }
   [[nodiscard]] const std::string& topic() const { return topic_; }
-  // With the last thing that librdkafka complained of, which is where TLS and SASL failures show.
+  // A transient failure that includes librdkafka's last logged error, which is where TLS and SASL failures show.
   [[nodiscard]] std::unexpected<Error> failure(std::string_view reason) const;
 
  private:

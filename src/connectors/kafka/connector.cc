@@ -290,8 +290,8 @@ const TargetConnector& kafka_target_connector() {
 }
 
 const ConnectionType& kafka_connection_type() {
-  static const KafkaConnectionType kConnector;
-  return kConnector;
+  static const KafkaConnectionType kType;
+  return kType;
 }
 
 }  // namespace freshet::connectors

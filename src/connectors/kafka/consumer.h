@@ -19,7 +19,7 @@ class KafkaConsumer {
  public:
   using Partition = std::pair<std::string, int>;  // With its topic.
 
-  // One that only peeks fetches little, and nothing ahead.
+  // A consumer for peeking at single records fetches little at a time, and nothing ahead.
   enum class Use : std::uint8_t { reading, peeking };
 
   // Starts connecting in the background, unless there are no servers. Fails on a bad property.

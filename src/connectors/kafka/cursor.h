@@ -20,7 +20,7 @@ class PartitionCursor {
   Result<Message> next();
 
  private:
-  // Null if none comes in time.
+  // Null if no message comes in time.
   Message take_fetched();
   void stop();
 

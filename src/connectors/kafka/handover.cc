@@ -14,7 +14,7 @@ namespace {
 
 using OffsetMap = std::map<int, std::int64_t>;
 
-// Both engines write {"0": 120, "1": 87}.
+// Spark and the Kafka Connect sink both write {"0": 120, "1": 87}.
 OffsetMap offsets_in(const nlohmann::json& written) {
   OffsetMap offsets;
   for (const auto& [partition, offset] : written.items()) {
@@ -40,7 +40,9 @@ const codec::avro::Value& member_of(const codec::avro::Value& record, std::strin
   return found == record.node->children.end() ? kNone : record.items.at(found - record.node->children.begin());
 }
 
-// The sink's workers announce their files on a control topic, and then the source's offsets that those reach. In the
+// Reads the control topic of Iceberg's Kafka Connect sink.
+//
+// The sink's workers announce their files on that topic, and then the source's offsets that the files reach. In the
 // same transaction they commit the offsets to their group. A snapshot says how far the control topic had been read, so
 // files announced after that are not in the table, though the group has passed their records. See Worker.java and
 // Coordinator.java in Iceberg's kafka-connect.
@@ -60,7 +62,7 @@ class ControlTopic {
     }
   }
 
-  OffsetMap in_table;    // How far the files in the table reach, for the partitions that are told of.
+  OffsetMap in_table;    // How far the files in the table reach, for the partitions that the events name.
   std::set<int> passed;  // The partitions in which the group is further than that.
 
  private:

@@ -9,7 +9,7 @@
 
 namespace freshet::connectors {
 
-// For the client's topic. Nothing if the writer has left nothing about it.
+// Where to start in the client's topic. Nothing if the writer is neither Spark nor Iceberg's Kafka Connect sink.
 Result<std::optional<StreamStart>> start_after_writer(const KafkaClient& client, const FormerWriter& writer);
 
 }  // namespace freshet::connectors

@@ -15,8 +15,8 @@ namespace {
 
 using Offsets = KafkaClient::Offsets;
 
-// Shards that divide the partitions, or the other way round, cut few of them. That is worth up to a quarter of the
-// shards.
+// Few partitions are split between shards if one of the two numbers divides the other. Returns such a number of
+// shards, if that means giving up at most a quarter of `shards`.
 int near_divisor(int shards, int partitions) {
   for (int count = shards; 4 * count >= 3 * shards; --count) {
     if (partitions % count == 0 || count % partitions == 0) return count;
@@ -167,7 +167,7 @@ class TopicSource final : public Source {
     const bool replaced = next_.size() > starts.size() ||
                           (!topic.id.empty() && !stored->topic_id.empty() && topic.id != stored->topic_id);
     if (replaced) {
-      TRY(meet_other_topic());
+      TRY(handle_replaced_topic());
       next_.clear();
     } else {
       TRY(check_epochs(client, *stored, starts));
@@ -180,10 +180,11 @@ class TopicSource final : public Source {
     return {};
   }
 
-  // An idle flow makes no commit after an election, so what was found sound is remembered.
+  // Finds the partitions whose log was cut back since the checkpoint. An idle flow makes no commit after a leader
+  // election, so its stored epochs stay old. A check that passed is remembered, or every sync would repeat it.
   Result<void> check_epochs(const KafkaClient& client, const KafkaPosition& stored, const Offsets& starts) {
     auto checked = std::tuple(stored.offsets, stored.epochs, epochs_);
-    if (checked == found_sound_) return {};
+    if (checked == last_sound_check_) return {};
     for (int partition = 0; partition < std::min(std::ssize(stored.epochs), std::ssize(next_)); ++partition) {
       std::int64_t& next = next_[partition];
       if (stored.epochs[partition] < 0 || stored.epochs[partition] == epochs_[partition]) continue;
@@ -192,17 +193,17 @@ class TopicSource final : public Source {
                                    stored.epochs[partition]));
       if (!cut) continue;
       TRY(
-          lose(text("topic '{}', partition {}: the log was cut back to offset {}, as by an unclean leader election, so "
+          handle_data_loss(text("topic '{}', partition {}: the log was cut back to offset {}, as by an unclean leader election, so "
                     "offsets {} to {} are no longer the records that were read",
                     options_.topic, partition, *cut, *cut, next - 1)));
       next = *cut;
       restarted_.insert(partition);
     }
-    if (restarted_.empty()) found_sound_ = std::move(checked);
+    if (restarted_.empty()) last_sound_check_ = std::move(checked);
     return {};
   }
 
-  // Whether what was read up to `after` is of the log that the look saw.
+  // Fails if a partition's log was cut back between look() and the reading of the records up to `after`.
   [[nodiscard]] Result<void> check_not_cut(const KafkaClient& client, const Offsets& after) const {
     if (after == next_) return {};
     TRY_ASSIGN(const KafkaClient::Ends now, client.ends(after.size()));
@@ -254,9 +255,9 @@ class TopicSource final : public Source {
     std::int64_t& next = next_[partition];
     const std::string where = text("topic '{}', partition {}", options_.topic, partition);
     if (next < first) {
-      TRY(lose(text("{}: offsets {} to {} were deleted before they were read", where, next, first - 1)));
+      TRY(handle_data_loss(text("{}: offsets {} to {} were deleted before they were read", where, next, first - 1)));
     } else if (next > ends_[partition]) {
-      TRY(lose(text("{}: the log now ends at offset {}, before the checkpoint at {}", where, ends_[partition], next)));
+      TRY(handle_data_loss(text("{}: the log now ends at offset {}, before the checkpoint at {}", where, ends_[partition], next)));
     } else {
       return {};
     }
@@ -265,14 +266,14 @@ class TopicSource final : public Source {
     return {};
   }
 
-  // Nothing tells a new broker from a topic that was made again.
-  Result<void> meet_other_topic() {
+  // A move to another broker looks the same as a topic that was deleted and made again.
+  Result<void> handle_replaced_topic() {
     const std::string what = text(
         "the topic '{}' is on another broker now, or was deleted and made again, so the checkpoint's offsets mean "
         "nothing in it",
         options_.topic);
     if (options_.on_data_loss == OnDataLoss::skip) {
-      TRY(lose(what));
+      TRY(handle_data_loss(what));
       notices_.back().code = kOtherSourceCode;
       return {};
     }
@@ -284,7 +285,7 @@ class TopicSource final : public Source {
     return failure;
   }
 
-  Result<void> lose(const std::string& what) {
+  Result<void> handle_data_loss(const std::string& what) {
     if (options_.on_data_loss == OnDataLoss::fail) {
       return invalid("{}; set `on_data_loss: skip` to go on with what is there", what);
     }
@@ -297,14 +298,14 @@ class TopicSource final : public Source {
   KafkaOptions options_;
   std::shared_ptr<SharedConsumer> consumer_;
   std::string topic_id_;
-  Offsets firsts_;
-  Offsets next_;
-  Offsets ends_;
+  Offsets firsts_;           // Where the flow began.
+  Offsets next_;             // Where the backlog begins.
+  Offsets ends_;             // Where the backlog ends.
   std::vector<int> epochs_;  // Of the leaders, when `ends_` were asked for.
-  std::tuple<Offsets, std::vector<int>, std::vector<int>> found_sound_;
-  Offsets mirrored_;
-  bool must_store_ = false;
-  std::set<std::size_t> restarted_;
+  std::tuple<Offsets, std::vector<int>, std::vector<int>> last_sound_check_;
+  Offsets mirrored_;                 // What was last sent to the consumer group.
+  bool must_store_ = false;          // The position needs a commit, even if no record is read.
+  std::set<std::size_t> restarted_;  // The partitions that do not go on from the checkpoint, after a loss of data.
   std::vector<Error> notices_;
 };
 

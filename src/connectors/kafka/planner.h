@@ -8,7 +8,7 @@ namespace freshet::connectors {
 // Source order is by partition, then offset. With an empty `group`, offsets are not mirrored.
 std::unique_ptr<Source> make_kafka_source(KafkaOptions options, const KafkaConnection& connection);
 
-// Cuts the ranges into so many shards of like size, or fewer, in their order.
+// Cuts the ranges into at most `count` shards of about the same size, and keeps their order.
 std::vector<std::vector<Range>> deal_to_shards(const std::vector<KafkaRange>& ranges, int count);
 
 }  // namespace freshet::connectors

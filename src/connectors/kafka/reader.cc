@@ -1,6 +1,7 @@
 #include "connectors/kafka/reader.h"
 
 #include <deque>
+
 #include "codec/records/decoder.h"
 #include "connectors/connection.h"
 #include "connectors/kafka/cursor.h"
@@ -66,7 +67,7 @@ class KafkaReader final : public Reader {
     return cursor_->seek(range);
   }
 
-  // Returns how many the message has.
+  // Copies the message's headers to `headers_`, and returns their number.
   std::size_t add_headers(const rd_kafka_message_t& message) {
     rd_kafka_headers_t* all = nullptr;
     if (rd_kafka_message_headers(&message, &all) != RD_KAFKA_RESP_ERR_NO_ERROR) return 0;
@@ -146,7 +147,7 @@ class KafkaReader final : public Reader {
 }  // namespace
 
 Result<std::unique_ptr<Reader>> open_kafka_reader(const ReadJob& job) {
-  // A task has a consumer to itself: it keeps its partitions claimed for long.
+  // A task has a consumer to itself: it keeps its partitions claimed for a long time.
   TRY_ASSIGN(auto consumer,
              KafkaConsumer::open(settings_of<KafkaConnection>(job.source.connection), KafkaConsumer::Use::reading));
   return std::make_unique<KafkaReader>(KafkaClient(std::move(consumer), ""), job);

@@ -70,7 +70,7 @@ class Delivery {
     return error ? failure(rd_kafka_error_code(raw), rd_kafka_error_string(raw)) : Result<void>();
   }
 
-  // Asking for it has a broker that makes topics on demand make it.
+  // A broker that creates topics on demand does so when it is asked for the topic's metadata, so this asks repeatedly.
   Result<void> find_topic() {
     topic_.reset(rd_kafka_topic_new(producer_->handle(), target_.topic.c_str(), nullptr));
     if (!topic_) return checked(rd_kafka_last_error());
@@ -132,8 +132,8 @@ Result<void> deliver_to_kafka(const KafkaTarget& target, const Changes& changes)
   return Delivery(target, changes).run();
 }
 
-// The ids are no flow's, so no delivery is fenced. Even an aborted record would reach some consumers, so the broker is
-// only asked whether one may be written.
+// The group and the transactional id belong to no flow, so no delivery is fenced. Even an aborted record would reach
+// some consumers, so the broker is only asked whether a record may be written.
 Result<void> try_kafka_target_rights(const KafkaTarget& target) {
   TRY_ASSIGN(const KafkaClient client, SharedConsumer::of(target.connection)->client_for(target.topic));
   const auto topic = client.describe({}, /*with_rights=*/true);

@@ -12,10 +12,10 @@ bool is_topic_glob(std::string_view written);
 // Whether `options` mean that topic.
 bool is_among_topics(const KafkaOptions& options, const std::string& topic);
 
-// Lists the ones that the broker has, in the order of their names.
+// Lists the broker's topics that `options` mean, in the order of their names.
 ListMembers topic_lister(KafkaOptions options, const KafkaConnection& connection);
 
-// Reads them all into one table.
+// Reads all topics that `options` mean into one table.
 std::unique_ptr<Source> make_topic_set_source(KafkaOptions options, const KafkaConnection& connection);
 
 }  // namespace freshet::connectors

@@ -24,8 +24,8 @@ struct KafkaConnection {
 struct KafkaOptions {
   std::vector<std::string> patterns;  // Topics and globs, as `kafka` gives them.
   std::vector<std::string> excluded;
-  std::string topic;           // Set if those are just one topic.
-  bool may_be_absent = false;  // That topic.
+  std::string topic;           // Set if `patterns` name exactly one topic.
+  bool may_be_absent = false;  // Whether a missing `topic` is only a warning.
   StreamStart start;
   std::string group;  // Committed offsets are mirrored to it.
   OnDataLoss on_data_loss = OnDataLoss::fail;
@@ -44,7 +44,7 @@ struct KafkaPosition {
   std::vector<int> epochs;
 };
 
-// It is always read whole, so it has no outcome.
+// The offsets of one partition from `begin` up to, but without, `end`. It is always read whole, so it has no outcome.
 struct KafkaRange {
   int partition = 0;
   std::int64_t begin = 0;
