@@ -14,6 +14,9 @@ namespace {
 
 using Kinds = Format::Kind;
 
+// A file's format and layout are decided by this much of its start.
+constexpr Bytes kHeadSize = 64 * kKiB;
+
 constexpr std::array<std::pair<std::string_view, Kinds>, 6> kEndings{{{".csv", Kinds::csv},
                                                                       {".tsv", Kinds::tsv},
                                                                       {".tab", Kinds::tsv},

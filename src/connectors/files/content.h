@@ -11,9 +11,6 @@
 
 namespace freshet::connectors {
 
-// A file's format and layout are decided by this much of its start.
-constexpr Bytes kHeadSize = 64 * kKiB;
-
 // Some of an object's bytes in turn, with their checksum.
 class ObjectStream final : public codec::ByteStream {
  public:

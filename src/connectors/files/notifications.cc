@@ -68,6 +68,16 @@ Result<void> Notifications::check() {
   return {};
 }
 
+// The message that is received stays visible, and the receipt is made up. SQS checks the rights before the receipt.
+Result<void> Notifications::try_rights() {
+  TRY(find_url());
+  TRY(client_->call("ReceiveMessage", {{"QueueUrl", url_}, {"VisibilityTimeout", 0}, {"WaitTimeSeconds", 0}}));
+  const json entry{{"Id", "0"}, {"ReceiptHandle", "check"}};
+  const auto deleted = client_->call("DeleteMessageBatch", {{"QueueUrl", url_}, {"Entries", json::array({entry})}});
+  if (!deleted && !net::is_aws_error(deleted.error(), "ReceiptHandleIsInvalid")) TRY(deleted);
+  return {};
+}
+
 Result<std::set<std::string>> Notifications::receive(Time now, const std::stop_token& stop) {
   TRY(find_url());
   strangers_.clear();

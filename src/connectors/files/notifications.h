@@ -22,6 +22,8 @@ class Notifications {
 
   // Whether the queue can be reached. It takes nothing from it.
   Result<void> check();
+  // Whether messages may be received and deleted. It neither hides nor deletes any.
+  Result<void> try_rights();
 
   // The paths in all messages that are not yet settled, with those that the queue has now.
   Result<std::set<std::string>> receive(Time now, const std::stop_token& stop);

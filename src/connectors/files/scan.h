@@ -30,6 +30,9 @@ class FileScan {
   virtual Result<Origin> origin(std::size_t record) = 0;
 };
 
+// The defect of a file that has grown, in a format that can only be read whole.
+std::unexpected<Error> cannot_grow();
+
 // JSON, CSV, lines and Protobuf. `buffer` is lent, so that it serves many files.
 Result<std::unique_ptr<FileScan>> open_text_scan(OpenFile file, std::vector<char>& buffer);
 

@@ -190,7 +190,7 @@ class ColumnarScan final : public TypedScan {
       return invalid("it is compressed as a whole; decompress it first");
     if (!mark.starts_with(file_.content.stored_head.substr(0, mark.size())))
       return invalid("it is not {} file", is_parquet ? "a Parquet" : "an ORC");
-    if (file_.range.begin > 0) return invalid("it has grown since it was read; give the new rows a file of their own");
+    if (file_.range.begin > 0) return cannot_grow();
     TRY_ASSIGN(const std::string tail, file_.object->read_text(std::max<Bytes>(0, file_.range.end - 4), 4));
     // ORC's first releases put no mark at the end, so there only opening the file tells.
     const bool is_closed = tail.starts_with(mark) && file_.range.end >= 8;

@@ -52,7 +52,7 @@ class EntryReader final : public storage::ObjectReader {
 };
 
 Result<void> check_stored_entry(storage::ObjectReader& content, std::uint32_t stated_crc) {
-  uLong crc = 0;
+  std::uint32_t crc = 0;
   for (Bytes at = 0; at < content.size(); at += kMiB) {
     TRY_ASSIGN(const std::string bytes, content.read_text(at, kMiB));
     crc = crc32_of(bytes, crc);
@@ -65,7 +65,7 @@ class ZipScan final : public FileScan {
   ZipScan(OpenFile file, std::vector<char>& buffer) : file_(std::move(file)), buffer_(buffer) {}
 
   Result<void> open() {
-    if (file_.range.begin > 0) return invalid("it has grown since it was read; give the new rows a file of their own");
+    if (file_.range.begin > 0) return cannot_grow();
     const auto is_a_document = [] { return invalid("it is a spreadsheet or a document; save it as CSV"); };
     if (matches_glob("*.{xlsx,xlsm,ods}", storage::file_name(file_.name))) return is_a_document();
     TRY_ASSIGN(entries_, codec::list_zip(archive_bytes(), file_.range.end));
