@@ -11,12 +11,12 @@
 
 namespace freshet::connectors {
 
-// Some of an object's bytes in turn, with their checksum.
+// Reads an object from `begin` to `end`, and computes the checksum of those bytes on the way.
 class ObjectStream final : public codec::ByteStream {
  public:
   ObjectStream(storage::ObjectReader& object, Bytes begin, Bytes end) : object_(object), at_(begin), end_(end) {}
   Result<Bytes> read(std::span<char> into) override;
-  // Of all of them, read yet or not.
+  // Reads what is left, and returns the checksum from `begin` to `end`.
   Result<std::uint32_t> finish_checksum();
 
  private:
@@ -32,8 +32,8 @@ struct FileContent {
   Format::Kind kind = Format::Kind::json;
   codec::Compression compression = codec::Compression::none;
   std::string encoding;
-  std::string stored_head;  // Decompressed.
-  std::string head;         // In UTF-8 too.
+  std::string stored_head;  // The start of the file, decompressed.
+  std::string head;         // The same, converted to UTF-8. Only for text.
 
   // Whether its records' bytes are the file's own.
   [[nodiscard]] bool is_plain() const { return compression == codec::Compression::none && encoding.empty(); }
@@ -42,7 +42,7 @@ struct FileContent {
 // The stated format, or else what the name's ending says, or else JSON.
 Format::Kind kind_by_name(const Format& format, std::string_view name);
 
-// Of the file's first `size` bytes. Fault::invalid is the file's defect.
+// Finds the format, compression and encoding, as if the file ended at `size`. Fault::invalid is the file's defect.
 Result<FileContent> identify(storage::ObjectReader& file, Bytes size, std::string_view name, const Format& format);
 
 // The first place at or after `from` where the file may be cut between records; `end` if there is none before that.

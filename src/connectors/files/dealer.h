@@ -28,7 +28,8 @@ class Dealer {
   [[nodiscard]] Result<std::vector<std::vector<Range>>> deal(const std::vector<FileRange>& ranges, int count) const;
 
  private:
-  // Makes `piece` about `size` of the `left` stored bytes, if that is possible. Returns how many it has.
+  // Shortens `piece` from `left` stored bytes to about `size`, by a cut or else by a share of a compressed file.
+  // Returns the number of stored bytes that it then stands for, which is `left` if it cannot be divided.
   Result<Bytes> shorten(FileRange& piece, Bytes size, Bytes left) const;
 
   storage::Store& store_;

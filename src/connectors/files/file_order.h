@@ -11,8 +11,8 @@ namespace freshet::connectors {
 
 bool comes_before(const FileSource& source, const ListedFile& some, const ListedFile& other);
 
-// A warning if the names' order decides between the rows of a key, nobody has chosen it, and the files' times tell
-// another. `files` are in the order of their names, and at least one of the two must be new.
+// Warns of two files whose names and modification times are in opposite orders, if at least one of them is new. It does
+// so only if the files' order decides between the rows of a key, and `order` is not set. `files` are sorted by name.
 std::optional<Error> warn_of_order(const FileSource& source, std::span<const ListedFile> files,
                                    const std::function<bool(const ListedFile&)>& is_new);
 

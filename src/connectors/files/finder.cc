@@ -13,24 +13,24 @@ FileFinder::FileFinder(const FileSource& source, storage::Store& store, SourceUs
 Result<std::vector<ListedFile>> FileFinder::find(Time listed_at, Time now, const std::stop_token& stop,
                                                  std::vector<Error>& notices) {
   // A listing that found nothing new made no commit, so it is known only here. A checkpoint that went back undoes it.
-  listed_at_ = listed_at < std::exchange(stored_, listed_at) ? listed_at : std::max(listed_at_, listed_at);
-  listing_.reset();
+  listed_at_ = listed_at < std::exchange(stored_listed_at_, listed_at) ? listed_at : std::max(listed_at_, listed_at);
+  full_listing_at_.reset();
   const std::string queue = text("the queue {}", source_.queue);
   const bool follows_queue = queue_ && use_ == SourceUse::sync;
   if (queue_ && !follows_queue) TRY(within(queue, queue_->check()));
-  std::set<std::string> told;
+  std::set<std::string> notified;
   if (follows_queue) {
-    TRY_ASSIGN(told, within(queue, queue_->receive(now, stop)));
-    if (queue_->strangers() > 0)
+    TRY_ASSIGN(notified, within(queue, queue_->receive(now, stop)));
+    if (queue_->foreign_messages() > 0)
       notices.push_back(
           {Fault::transient, queue + " has messages that are not S3's notifications, which are left in it"});
   }
 
   const bool is_due = now - listed_at_ >= source_.list_every;
-  if (!is_due && follows_queue) return look_up_files(source_, store_, told, now);
+  if (!is_due && follows_queue) return look_up_files(source_, store_, notified, now);
   if (!is_due && !source_.path_date.empty()) return list_recent_files(source_, store_, listed_at_, now);
   if (const auto changed = watched_changes(now)) return look_up_files(source_, store_, *changed, now);
-  listing_ = now;
+  full_listing_at_ = now;
   if (is_folder_) return list_folder(source_, store_, now);
   TRY_ASSIGN(auto files, list_files(source_, store_, now));
   files_listed_ = files.size();

@@ -19,22 +19,22 @@ class FileFinder {
   // `source` must outlive it.
   FileFinder(const FileSource& source, storage::Store& store, SourceUse use);
 
-  // `listed_at` is the checkpoint's.
+  // `listed_at` is the time of the last full listing, as the checkpoint has it.
   Result<std::vector<ListedFile>> find(Time listed_at, Time now, const std::stop_token& stop,
                                        std::vector<Error>& notices);
 
-  // After a find, names those of its files that the next must give again, even if they stay as they are. Without this
-  // call, or with nothing, the next find gives all files.
+  // Call this after find() with the files that the next find() must return even if they do not change. Without this
+  // call, or with nullopt, the next find() lists a watched folder in full.
   void find_again(std::optional<std::set<std::string>> paths) { again_ = std::move(paths); }
 
-  // What the checkpoint should have, given whether all that was found is in the table.
-  [[nodiscard]] Time listed_at(bool all_taken) const { return all_taken && listing_ ? *listing_ : listed_at_; }
+  // The `listed_at` for the next checkpoint, given whether all that was found is in the table.
+  [[nodiscard]] Time listed_at(bool all_taken) const { return all_taken && full_listing_at_ ? *full_listing_at_ : listed_at_; }
 
   // Says that all that was found is committed, but for the files at `open`.
   Result<void> settle(const std::set<std::string>& open);
 
  private:
-  // Nothing if the folder must be listed.
+  // The paths to look at in a watched folder. Nothing if the folder must be listed.
   std::optional<std::set<std::string>> watched_changes(Time now);
 
   const FileSource& source_;
@@ -46,9 +46,9 @@ class FileFinder {
   std::unique_ptr<FolderWatch> watch_;
   Time watch_tried_at_;
   std::optional<std::set<std::string>> again_;
-  Time stored_;
-  Time listed_at_;
-  std::optional<Time> listing_;  // When the last find began, if it listed everything.
+  Time stored_listed_at_;  // What the last find was given.
+  Time listed_at_;         // The same, or later if a full listing has found nothing to commit since.
+  std::optional<Time> full_listing_at_;  // When the last find began, if it listed everything.
 };
 
 }  // namespace freshet::connectors

@@ -37,7 +37,7 @@ std::optional<std::vector<std::string>> keys_in(const std::string& body, const s
         keys.push_back(net::url_unescape(text_at(record, "/s3/object/key")));
     }
   } else if (text_at(event, "/source") == "aws.s3") {
-    // A spelling that names no object costs only a look.
+    // The key may or may not be escaped, so both spellings are tried. The wrong one costs only a request.
     const std::string key = text_at(event, "/detail/object/key");
     if (text_at(event, "/detail/bucket/name") == bucket) keys = {key, net::url_unescape(key)};
   } else if (text_at(event, "/Event") != "s3:TestEvent") {
@@ -80,10 +80,10 @@ Result<void> Notifications::try_rights() {
 
 Result<std::set<std::string>> Notifications::receive(Time now, const std::stop_token& stop) {
   TRY(find_url());
-  strangers_.clear();
+  foreign_ids_.clear();
   const std::size_t limit = held_.size() + kMostPerSync;
   // An idle queue costs one call. One that is full is asked by more and more calls at once.
-  for (std::size_t calls = 1; calls > 0 && held_.size() + strangers_.size() < limit && !stop.stop_requested();) {
+  for (std::size_t calls = 1; calls > 0 && held_.size() + foreign_ids_.size() < limit && !stop.stop_requested();) {
     TRY_ASSIGN(const std::size_t received, receive_some(calls, now));
     calls = received == 0 ? 0 : std::clamp<std::size_t>(2 * received / kMostPerCall, 1, kMostTogether);
   }
@@ -110,12 +110,12 @@ Result<std::size_t> Notifications::receive_some(std::size_t calls, Time now) {
   for (const json& message : answers | std::views::join) {
     const std::string id = text_at(message, "/MessageId");
     const Time sent(Duration(parse_number<std::int64_t>(text_at(message, "/Attributes/SentTimestamp")).value_or(0)));
-    if (sent <= now && !held_.contains(id) && !strangers_.contains(id)) ++received;
+    if (sent <= now && !held_.contains(id) && !foreign_ids_.contains(id)) ++received;
     if (auto keys = keys_in(text_at(message, "/Body"), bucket_)) {
       for (std::string& key : *keys) key = text("{}/{}", root_, key);
       held_[id] = {text_at(message, "/ReceiptHandle"), *std::move(keys)};
     } else {
-      strangers_.insert(id);
+      foreign_ids_.insert(id);
     }
   }
   return received;

@@ -31,8 +31,8 @@ class Notifications {
   // Deletes the messages from the queue, but for those with a path in `open`.
   Result<void> settle(const std::set<std::string>& open);
 
-  // How many messages of the last receive were no notifications. They are left in the queue.
-  [[nodiscard]] std::size_t strangers() const { return strangers_.size(); }
+  // How many messages of the last receive were not S3's notifications. They are left in the queue.
+  [[nodiscard]] std::size_t foreign_messages() const { return foreign_ids_.size(); }
 
  private:
   struct Held {
@@ -49,7 +49,7 @@ class Notifications {
   std::string root_;
   std::string bucket_;
   std::map<std::string, Held> held_;  // By message id.
-  std::set<std::string> strangers_;
+  std::set<std::string> foreign_ids_;
 };
 
 }  // namespace freshet::connectors

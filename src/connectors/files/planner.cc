@@ -110,7 +110,7 @@ class FilesSource final : public Source {
 
   Result<Plan> plan(const PlanLimits& limits) override {
     Plan plan;
-    miscut_.clear();
+    badly_cut_.clear();
     const Dealer dealer(store_, definition_.format, divisible_files());
     std::vector<FileRange> ranges;
     for (const Work* next : backlog_in_order()) {
@@ -162,11 +162,11 @@ class FilesSource final : public Source {
 
   void set_aside(const Range& range, const Error& defect) override {
     const std::string name = range_as<FileRange>(range).name;
-    if (miscut_.contains(name) || !backlog_.contains(name)) return;
+    if (badly_cut_.contains(name) || !backlog_.contains(name)) return;
     if (defect.fault == Fault::conflict) {
       Work& work = backlog_.at(name);
       (defect.code == codec::csv::kBackslashesCode ? work.escapes_by_backslash : work.stays_whole) = true;
-      miscut_.insert(name);
+      badly_cut_.insert(name);
     } else {
       pass_over(backlog_.extract(name).mapped().file, defect);
     }
@@ -205,15 +205,16 @@ class FilesSource final : public Source {
   }
 
  private:
+  // A file in the backlog.
   struct Work {
     ListedFile file;
-    SeenFile taken;
-    bool restarts = false;
-    bool stays_whole = false;
+    SeenFile taken;            // How much of the file is in the table.
+    bool restarts = false;     // It has changed, and is read again from its start.
+    bool stays_whole = false;  // A cut fell inside a record, so it must not be divided again.
     bool escapes_by_backslash = false;
   };
 
-  // That a file has nothing to give while it stays as it is. Saves reading it again in every sync.
+  // Records that a file has no more rows to give until it changes, which saves reading it again in every sync.
   struct Verdict {
     Bytes size;
     std::int64_t stamp;
@@ -383,7 +384,7 @@ class FilesSource final : public Source {
   std::vector<SeenSegment> segments_;
   std::map<std::string, Work> backlog_;
   std::map<std::string, Verdict> verdicts_;
-  std::set<std::string> miscut_;    // In the last plan, so that what its later pieces made of them means nothing.
+  std::set<std::string> badly_cut_;    // Files that the last plan divided wrongly. Their further defects are ignored.
   std::set<std::string> troubled_;  // The paths of files that must be looked at again.
   std::vector<Error> notices_;
   std::vector<HeldInput> held_;

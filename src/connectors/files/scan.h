@@ -25,7 +25,7 @@ struct OpenFile {
 class FileScan {
  public:
   virtual ~FileScan() = default;
-  // Fills an empty batch. Returns the outcome with the last.
+  // Fills an empty batch. Returns the range's outcome with the last batch.
   virtual Result<std::optional<FileOutcome>> read(RawBatch& batch) = 0;
   virtual Result<Origin> origin(std::size_t record) = 0;
 };

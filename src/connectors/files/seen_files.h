@@ -30,12 +30,12 @@ class SeenFiles {
  public:
   explicit SeenFiles(storage::Store& store) : store_(store) {}
 
-  // Reads nothing if these are the segments that it has.
+  // Reads nothing if these segments are loaded already.
   Result<void> load(const std::string& side_folder, const std::vector<SeenSegment>& segments);
   [[nodiscard]] const SeenFile* find(const std::string& name) const;
   [[nodiscard]] const std::unordered_map<std::string, SeenFile>& all() const { return files_; }
 
-  // Returns the segments for the next checkpoint.
+  // Stores the changed files in a new segment. Returns the segments for the next checkpoint.
   Result<std::vector<SeenSegment>> add(std::map<std::string, SeenFile> changed);
   // The same, but forgets all other files.
   Result<std::vector<SeenSegment>> replace(std::map<std::string, SeenFile> all);

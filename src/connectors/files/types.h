@@ -27,8 +27,8 @@ struct FileOptions {
   std::string project_folder;         // Files under it are remembered by their relative names.
   std::vector<std::string> excluded;  // The project's own files and folders.
   bool ad_hoc = false;  // From `freshet ingest`: the table may have had other paths, and a named file is complete.
-  bool may_be_absent = false;  // The folder. Only the planner is told.
-  bool order_decides = false;  // Between two rows of one key. Only the planner is told.
+  bool may_be_absent = false;  // Whether a missing folder is no error. Not sent to workers.
+  bool order_decides = false;  // The files' order decides between two rows of one key. Not sent to workers.
 };
 
 using FileSource = SourceWith<FileOptions>;
