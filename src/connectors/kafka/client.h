@@ -11,6 +11,7 @@
 
 #include "base/handle.h"
 #include "connectors/kafka/consumer.h"
+#include "net/kafka.h"
 
 namespace freshet::connectors {
 
@@ -27,7 +28,7 @@ class KafkaClient {
   };
 
   struct Ends {
-    Offsets offsets;          // The last stable ones.
+    Offsets offsets;          // The last stable offsets, before which no transaction is open.
     std::vector<int> epochs;  // Of the partitions' leaders. Negative from a broker that has none.
   };
 
@@ -35,7 +36,7 @@ class KafkaClient {
       : consumer_(std::move(consumer)), topic_(std::move(topic)) {}
 
   [[nodiscard]] Result<void> ping() const;
-  // All that the connection may see.
+  // All topics that the connection may see.
   [[nodiscard]] Result<std::vector<std::string>> list_topics() const;
   // If there is no such topic, the failure is_missing().
   [[nodiscard]] Result<Topic> describe(const std::stop_token& stop, bool with_rights = false) const;
@@ -45,24 +46,23 @@ class KafkaClient {
   // Negative where the group has none.
   [[nodiscard]] Result<Offsets> group_offsets(const std::string& group, std::size_t partitions) const;
   [[nodiscard]] Result<void> set_group_offsets(const std::string& group, const Offsets& offsets) const;
-  // Whether that would be allowed. It sets none.
+  // Whether setting the group's offsets would be allowed. It sets none.
   [[nodiscard]] Result<void> try_group(const std::string& group) const;
 
   [[nodiscard]] KafkaClient for_topic(std::string topic) const { return {consumer_, std::move(topic)}; }
   [[nodiscard]] rd_kafka_t* handle() const { return consumer_->handle(); }
   [[nodiscard]] KafkaConsumer& consumer() const { return *consumer_; }
   [[nodiscard]] const std::string& topic() const { return topic_; }
-  // With the last thing that librdkafka complained of, which is where TLS and SASL failures show.
+  // A transient failure that includes librdkafka's last logged error, which is where TLS and SASL failures show.
   [[nodiscard]] std::unexpected<Error> failure(std::string_view reason) const;
 
  private:
   using Event = Handle<rd_kafka_event_t, rd_kafka_event_destroy>;
-  using PartitionList = Handle<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 
   [[nodiscard]] Result<Event> call(rd_kafka_admin_op_t operation, const std::stop_token& stop, const auto& send) const;
-  [[nodiscard]] Result<Event> alter_group(const std::string& group, const PartitionList& offsets) const;
-  [[nodiscard]] Result<PartitionList> list_offsets(std::int64_t when, std::size_t partitions) const;
-  [[nodiscard]] PartitionList list_of(const Offsets& offsets) const;
+  [[nodiscard]] Result<Event> alter_group(const std::string& group, const net::KafkaPartitions& offsets) const;
+  [[nodiscard]] Result<net::KafkaPartitions> list_offsets(std::int64_t when, std::size_t partitions) const;
+  [[nodiscard]] net::KafkaPartitions list_of(const Offsets& offsets) const;
   [[nodiscard]] Result<Offsets> offsets_in(const rd_kafka_topic_partition_list_t* list) const;
   [[nodiscard]] Result<Offsets> offsets_in(const rd_kafka_group_result_t** groups) const;
 
