@@ -16,9 +16,9 @@ from bench.formats import avro, csv, parquet
 from bench.idle import idle, idle_kafka
 from bench.kafka import kafka
 from bench.kinesis import kinesis
+from bench.latency import latency, latency_on_s3
 from bench.memory import memory
 from bench.mirrors import mirrors
-from bench.monitoring import latency, latency_on_s3
 from bench.object_storage import requests, small_commits_on_s3
 from bench.partitions import partitioned_upserts, wide_partitions
 from bench.pipelines import aggregates, lookups
@@ -49,7 +49,7 @@ def main() -> None:
         parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
 
     events = workload.events(arguments.events)
-    size = sum(path.stat().st_size for path in events.iterdir())
+    size = workload.size_of(events)
     cores = len(os.sched_getaffinity(0))
     print(f"{arguments.events:,} events, {size / 1e9:.2f} GB, {cores} cores; medians of {arguments.runs} runs")
     for name in arguments.names or BENCHMARKS:

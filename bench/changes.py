@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import json
 import subprocess
 import time
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from bench import subject
 from bench.measure import MIB, Sample, at_least, at_most, in_turn, require_same
+from bench.workload import count_of
 from tools.engines import duckdb_with_iceberg
 
 WARM_UP = 2
@@ -36,7 +36,7 @@ def customers(ids: str, version: int) -> str:
 
 
 def make_project(folder: Path, rows: int, reader: dict[str, object]) -> None:
-    """`events` is the flow that is timed, and the other two have no schedule either."""
+    """`events` is the flow that is timed. With `every: 1d`, the flows sync only when the benchmark asks."""
     for name in ("orders", "customers"):
         (folder / name).mkdir(parents=True)
     write_rows(folder / "orders/000.parquet", orders(f"range({rows})", rows, 0))
@@ -46,7 +46,7 @@ def make_project(folder: Path, rows: int, reader: dict[str, object]) -> None:
         for name in ("orders", "customers")
     }
     flows["events"] = {"from": {"flow": "orders"}, "to": {"table": "bench.events"}, **reader}
-    (folder / "freshet.yaml").write_text(json.dumps({"flows": {k: v | {"every": "1d"} for k, v in flows.items()}}))
+    subject.write_config(folder, {"flows": {name: flow | {"every": "1d"} for name, flow in flows.items()}})
     started = time.perf_counter()
     subprocess.run([subject.FRESHET, "-C", folder, "run", "--once"], check=True, capture_output=True)
     ledger = sum(path.stat().st_size for path in folder.glob("lake/side-files/bench/events/ledger-*"))
@@ -81,7 +81,7 @@ def at_two_sizes(
 
 
 def sizes_for(events: Path) -> list[int]:
-    rows = sum(1 for path in events.glob("*.jsonl") for _ in path.open("rb"))
+    rows = count_of(events)
     return [rows, 10 * rows]
 
 
@@ -91,7 +91,7 @@ def changed_aggregate(events: Path, work: Path, runs: int) -> None:
     for rows in sizes:
         make_project(work / str(rows), rows, {"aggregate": REVENUE.format("input")})
     database = duckdb_with_iceberg()
-    anew = REVENUE.format(f"iceberg_scan('{work}/{sizes[1]}/lake/bench/orders')")
+    anew = REVENUE.format(subject.table(work / str(sizes[1]), "orders"))
 
     def compute_anew() -> Sample:
         wall, cpu = time.perf_counter(), time.process_time()
@@ -119,7 +119,7 @@ def changed_join(events: Path, work: Path, runs: int) -> None:
 
     at_two_sizes(work, runs, "customers", changes, sizes)
     folder = work / str(sizes[0])
-    left, right = (f"iceberg_scan('{folder}/lake/bench/{name}')" for name in ("orders", "customers"))
+    left, right = (subject.table(folder, name) for name in ("orders", "customers"))
     queries = {
         "Freshet": f"select sum(hash(id, buyer.tier)) from {subject.table(folder)}",
         "DuckDB": f"select sum(hash(o.id, tier)) from {left} o join {right} c on c.id = customer",

@@ -1,6 +1,5 @@
 """What more units give: on one machine, on Ray, and with simulated workers."""
 
-import json
 import os
 import subprocess
 from pathlib import Path
@@ -10,6 +9,7 @@ import psutil
 
 from bench import subject
 from bench.measure import Sample, at_least, at_most, in_turn, measure, require_same
+from bench.workload import size_of
 from tools.servers.minio import running_minio
 from tools.servers.ray_cluster import running_ray
 
@@ -18,7 +18,7 @@ SIMULATED_SECONDS = 20
 
 
 def busy_seconds() -> float:
-    """Of the whole machine. Ray lowers its workers' priority, so their time counts as `nice`."""
+    """The whole machine's CPU-seconds. Ray lowers its workers' priority, so their time counts as `nice`."""
     times = psutil.cpu_times()
     return float(times.user + times.nice + times.system)
 
@@ -32,8 +32,7 @@ def units(events: Path, work: Path, runs: int) -> None:
 
     medians = in_turn(runs, {"one unit": lambda: run(1), "two units": lambda: run(2)})
     require_same({name: subject.fingerprint(subject.table(work / str(n))) for n, name in enumerate(medians, 1)})
-    size = sum(path.stat().st_size for path in events.iterdir())
-    print(f"  one unit takes {size / 1e6 / medians['one unit'].wall:.0f} MB/s")
+    print(f"  one unit takes {size_of(events) / 1e6 / medians['one unit'].wall:.0f} MB/s")
     at_least("speed of two units", medians["one unit"].wall / medians["two units"].wall, 1.75)
 
 
@@ -73,7 +72,7 @@ def ray(events: Path, work: Path, runs: int) -> None:
     at_most("time on Ray", remote.wall / local.wall, 1.15)
 
 
-def coordinator(events: Path, work: Path, runs: int) -> None:
+def coordinator(_events: Path, work: Path, _runs: int) -> None:
     """The units that one coordinator keeps busy, of 2,000 simulated ones"""
     for count in (1, 20):
         folder = work / str(count)
@@ -84,7 +83,7 @@ def coordinator(events: Path, work: Path, runs: int) -> None:
             "clusters": {"default": {"max_units": SIMULATED_UNITS}},
             "flows": {f"f{n}": flow | {"to": {"table": f"bench.t{n}"}} for n in range(count)},
         }
-        (folder / "freshet.yaml").write_text(json.dumps(config))
+        subject.write_config(folder, config)
         command: list[str | Path] = [subject.FRESHET.with_name("simulated_cluster"), folder, str(SIMULATED_SECONDS)]
         busy, commits = map(float, subprocess.check_output(command).split())
         what = f"busy units, {count} x {SIMULATED_UNITS // count} shards at {commits:.1f} commits a second"

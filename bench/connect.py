@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from bench.measure import Sample, parquet_bytes
+from bench.measure import JAVA, Sample, own_cpu, parquet_bytes
 from tools.jars import jars
 from tools.servers.shared import free_ports, http, serving
 
@@ -22,6 +22,7 @@ PLUGIN = (
     *(f"org.apache.iceberg:iceberg-{part}:1.12.0" for part in ("kafka-connect", "parquet", "orc")),
     *(f"org.apache.hadoop:hadoop-client-{part}:3.4.1" for part in ("api", "runtime")),
 )
+CONNECT_JAVA = (*JAVA, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
 MAIN = "org.apache.kafka.connect.cli.ConnectStandalone"
 SETTINGS = """
 bootstrap.servers={servers}
@@ -41,7 +42,7 @@ MOST_SECONDS = 600
 
 
 def rows_in(table: Path) -> int:
-    """Of a table in a Hadoop catalog. Its version hint is rewritten in place, so the files' names are asked instead."""
+    """Counts a Hadoop catalog's table. Its version hint is rewritten in place, so the newest file is found by name."""
     newest = max((table / "metadata").glob("v*.metadata.json"), key=lambda path: int(path.name[1:].split(".")[0]))
     snapshots = json.loads(newest.read_text()).get("snapshots", [])
     return max((int(snapshot["summary"]["total-records"]) for snapshot in snapshots), default=0)
@@ -56,8 +57,7 @@ def running_connect(folder: Path, servers: str) -> Iterator[Callable[[str, str, 
     settings = folder / "worker.properties"
     settings.write_text(SETTINGS.format(servers=servers, port=port, folder=folder))
     connectors = f"http://127.0.0.1:{port}/connectors"
-    java = ["java", "-Xmx4g", "-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
-    java += ["-cp", f"{jars(*RUNTIME)}/*", MAIN]
+    java = [*CONNECT_JAVA, "-cp", f"{jars(*RUNTIME)}/*", MAIN]
 
     def ingest(topic: str, control_topic: str, table: Path, count: int) -> Sample:
         """Its wall time includes the wait for the last commit's timer, in which it uses next to no CPU."""
@@ -73,14 +73,14 @@ def running_connect(folder: Path, servers: str) -> Iterator[Callable[[str, str, 
             "iceberg.kafka.bootstrap.servers": servers,
             "iceberg.kafka.auto.offset.reset": "earliest",
         }
-        wall, cpu = time.perf_counter(), sum(worker.cpu_times()[:2])
+        wall, cpu = time.perf_counter(), own_cpu(worker)
         headers = {"Content-Type": "application/json"}
         http("PUT", f"{connectors}/{table.name}/config", json.dumps(config).encode(), headers)
         while rows_in(table) < count:
             if time.perf_counter() - wall > MOST_SECONDS:
                 raise RuntimeError(f"the sink did not finish: {http('GET', f'{connectors}/{table.name}/status')!r}")
             time.sleep(0.2)
-        wall, cpu = time.perf_counter() - wall, sum(worker.cpu_times()[:2]) - cpu
+        wall, cpu = time.perf_counter() - wall, own_cpu(worker) - cpu
         http("DELETE", f"{connectors}/{table.name}")
         return Sample(wall, cpu, worker.memory_info().rss, parquet_bytes(table))
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import psutil
 from confluent_kafka import Consumer, TopicPartition
 
-from bench.measure import Sample, measure, parquet_bytes
+from bench.connect import CONNECT_JAVA
+from bench.measure import Sample, measure, own_cpu, parquet_bytes
 from tools.servers import debezium
 from tools.servers.kafka import running_broker
 from tools.servers.postgres import USER, Postgres
@@ -30,7 +31,6 @@ connection.execute(f"COPY (FROM postgres_scan('{url}', 'public', 'events')) TO '
                    "(COMPRESSION zstd, COMPRESSION_LEVEL 1)")
 pathlib.Path(times).write_text(f"{time.perf_counter() - wall} {time.process_time() - cpu}")
 """
-JAVA_OPTIONS = ("java", "-Xmx4g", "-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
 
 
 def duckdb_peer(url: str, work: Path) -> Sample:
@@ -42,7 +42,7 @@ def duckdb_peer(url: str, work: Path) -> Sample:
 
 
 def recvlogical_peer(server: Postgres, url: str, slot: str, publication: str, end: str) -> Sample:
-    """It only receives the stream, and throws it away."""
+    """pg_recvlogical only receives the stream, and throws it away."""
     options = ["--option=proto_version=1", f"--option=publication_names={publication}", f"--file={os.devnull}"]
     stream = [f"--dbname={url}", f"--slot={slot}", "--start", f"--endpos={end}", "--fsync-interval=0", "--no-loop"]
     return measure([server.programs / "pg_recvlogical", *stream, *options])
@@ -55,7 +55,7 @@ def debezium_peer(work: Path, server: Postgres, publication: str, changes: int) 
         (work / name).mkdir()
     with (
         running_broker(work / "kafka") as broker,
-        debezium.running_connect(work / "connect", broker.servers, JAVA_OPTIONS) as connect,
+        debezium.running_connect(work / "connect", broker.servers, CONNECT_JAVA) as connect,
         contextlib.closing(Consumer({"bootstrap.servers": broker.servers, "group.id": "bench"})) as consumer,
     ):
         (worker,) = (
@@ -82,11 +82,11 @@ def debezium_peer(work: Path, server: Postgres, publication: str, changes: int) 
                 "poll.interval.ms": 20,
                 **debezium.as_json(schemas=False),
             }
-            began, cpu = time.perf_counter(), sum(worker.cpu_times()[:2])
+            began, cpu = time.perf_counter(), own_cpu(worker)
             with connect.running(name, settings):
                 while consumer.get_watermark_offsets(topic, timeout=30)[1] < changes:
                     time.sleep(0.5)
                     connect.check(name)
-                return Sample(time.perf_counter() - began, sum(worker.cpu_times()[:2]) - cpu, worker.memory_info().rss)
+                return Sample(time.perf_counter() - began, own_cpu(worker) - cpu, worker.memory_info().rss)
 
         yield move

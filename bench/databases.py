@@ -16,7 +16,7 @@ import psutil
 
 from bench import subject
 from bench.database_peers import debezium_peer, duckdb_peer, recvlogical_peer
-from bench.measure import MIB, Sample, at_least, at_most, in_turn, measure, parquet_bytes, require_same
+from bench.measure import MIB, Sample, at_least, at_most, cpu_with_children, in_turn, parquet_bytes, require_same
 from tools.engines import duckdb_with_iceberg
 from tools.servers.postgres import USER, Postgres, running_postgres
 
@@ -39,25 +39,14 @@ def url_of(server: Postgres) -> str:
 
 
 def define_family(folder: Path, server: Postgres, **options: object) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    subject.empty_folder(folder)
     family = {"from": {"postgres": "public.*"}, "to": {"table": "bench.{table}"}, **options}
     project = {"connections": {"source": {"type": "postgres", "url": url_of(server)}}, "flows": {"events": family}}
-    (folder / "freshet.yaml").write_text(json.dumps(project))
+    subject.write_config(folder, project)
 
 
 def sync(folder: Path) -> Sample:
-    sample = measure([subject.FRESHET, "-C", folder, "run", "--once"])
-    return dataclasses.replace(sample, output=parquet_bytes(folder / "lake/bench"))
-
-
-def cpu_of(process: psutil.Process) -> float:
-    """With its children, whether or not they have ended."""
-    total = sum(process.cpu_times()[:4])
-    for child in process.children():
-        with contextlib.suppress(psutil.NoSuchProcess):
-            total += sum(child.cpu_times()[:4])
-    return total
+    return dataclasses.replace(subject.sync_all(folder), output=parquet_bytes(folder / "lake/bench"))
 
 
 def with_server_cpu(runs: int, server: Postgres, contestants: dict[str, Callable[[], Sample]]) -> list[Sample]:
@@ -66,9 +55,9 @@ def with_server_cpu(runs: int, server: Postgres, contestants: dict[str, Callable
 
     def watched(name: str) -> Callable[[], Sample]:
         def run() -> Sample:
-            before = cpu_of(process)
+            before = cpu_with_children(process)
             sample = contestants[name]()
-            spent[name].append(cpu_of(process) - before)
+            spent[name].append(cpu_with_children(process) - before)
             return sample
 
         return run
@@ -110,7 +99,7 @@ def database_copy(_events: Path, work: Path, runs: int) -> None:
 
 
 def write_mixed_changes(server: Postgres) -> int:
-    """In 10,000 transactions, whose updates and deletes are spread over all rows so far. Returns their number."""
+    """Runs 10,000 transactions, with updates and deletes spread over all rows so far. Returns how many rows changed."""
     count = 10_000
     inserts, updates, deletes = INSERTS // count, UPDATES // count, DELETES // count
     some = f"any(array(select 1 + (random() * t * {inserts})::bigint from generate_series(1, {{}})))"
@@ -135,7 +124,7 @@ def database_stream(_events: Path, work: Path, runs: int) -> None:
         print(f"  {changes:,} changes")
         end = server.run("select pg_current_wal_flush_lsn()").strip()
 
-        def rewind(name: str) -> str:
+        def reset_slot(name: str) -> str:
             while server.run(f"select 1 from pg_replication_slots where slot_name = '{name}' and active"):
                 time.sleep(0.05)
             server.run(
@@ -145,20 +134,20 @@ def database_stream(_events: Path, work: Path, runs: int) -> None:
             return name
 
         def follow() -> Sample:
-            rewind(slot)
+            reset_slot(slot)
             shutil.rmtree(folder)
             shutil.copytree(work / "before", folder)
             return sync(folder)
 
         with debezium_peer(work, server, publication=slot, changes=changes) as debezium:
-            debezium(rewind("warming"))
+            debezium(reset_slot("warming"))
             own, bare, java = with_server_cpu(
                 min(runs, 3),
                 server,
                 {
                     "Freshet": follow,
-                    "pg_recvlogical": lambda: recvlogical_peer(server, url_of(server), rewind("bare"), slot, end),
-                    "Debezium, warm, to Kafka": lambda: debezium(rewind("debezium")),
+                    "pg_recvlogical": lambda: recvlogical_peer(server, url_of(server), reset_slot("bare"), slot, end),
+                    "Debezium, warm, to Kafka": lambda: debezium(reset_slot("debezium")),
                 },
             )
         require_equal_to_source(server, folder)
@@ -230,14 +219,14 @@ def database_tables(_events: Path, work: Path, _runs: int) -> None:
         define_family(folder, server, every="10s")
         print(f"  the first copy takes {sync(folder).wall:.1f} s")
         with subject.serving(folder):
-            (own,) = (child for child in psutil.Process().children() if str(folder) in child.cmdline())
-            processes = (own, psutil.Process(server.process.process.pid))
-            before, began = [cpu_of(process) for process in processes], time.monotonic()
+            processes = (subject.process_of(folder), psutil.Process(server.process.process.pid))
+            before, began = [cpu_with_children(process) for process in processes], time.monotonic()
             for second in range(seconds):
                 rows = ROWS.format(10 * second + 1, 10 * second + 10)
                 run(";".join(f"insert into t{number} {rows}" for number in range(ACTIVE_TABLES)))
                 time.sleep(1)
             elapsed = time.monotonic() - began
-            shares = [(cpu_of(process) - start) / elapsed for process, start in zip(processes, before, strict=True)]
+            after = [cpu_with_children(process) for process in processes]
+    shares = [(end - start) / elapsed for start, end in zip(before, after, strict=True)]
     print(f"  the server, with its writers: {shares[1]:.2f} cores")
     at_most("Freshet", shares[0], 0.2, " cores")

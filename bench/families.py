@@ -1,14 +1,10 @@
 """What routing costs, and what a family's idle members do."""
 
-import json
-import shutil
 import time
 from pathlib import Path
 
-import psutil
-
 from bench import subject
-from bench.measure import Sample, at_most, in_turn, measure, require_same
+from bench.measure import Sample, at_most, cpu_with_children, in_turn, require_same
 from bench.workload import KINDS
 
 ACTIVE_MEMBERS = 10
@@ -17,10 +13,9 @@ WATCHED_SECONDS = 20
 
 
 def define_family(folder: Path, source: Path, **options: object) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    subject.empty_folder(folder)
     family = {"from": {"files": str(source)}, "route": "kind", "to": {"table": "bench.{route}"}, **options}
-    (folder / "freshet.yaml").write_text(json.dumps({"flows": {"events": family}}))
+    subject.write_config(folder, {"flows": {"events": family}})
 
 
 def routing(events: Path, work: Path, runs: int) -> None:
@@ -28,13 +23,13 @@ def routing(events: Path, work: Path, runs: int) -> None:
 
     def routed() -> Sample:
         define_family(work / "routed", events)
-        return measure([subject.FRESHET, "-C", work / "routed", "run", "--once"])
+        return subject.sync_all(work / "routed")
 
     plain, split = in_turn(
         runs, {"one table": lambda: subject.run_once(work / "one", {"from": {"files": str(events)}}), "routed": routed}
     ).values()
     at_most("CPU against one table", split.cpu / plain.cpu, 1.5)
-    tables = " union all by name ".join(f"from iceberg_scan('{work}/routed/lake/bench/{kind}')" for kind in KINDS)
+    tables = " union all by name ".join(f"from {subject.table(work / 'routed', kind)}" for kind in KINDS)
     require_same(
         {"one table": subject.fingerprint(subject.table(work / "one")), "routed": subject.fingerprint(f"({tables})")}
     )
@@ -47,24 +42,19 @@ def write_kinds(path: Path, kinds: int, each: int) -> None:
 
 
 def cost_with_members(work: Path, members: int) -> Sample:
-    """Of a server and its workers, while the active members each get 100 records a second."""
+    """What a server and its workers use while the active members each get 100 records a second."""
     inbox = work / f"inbox{members}"
-    shutil.rmtree(inbox, ignore_errors=True)
-    inbox.mkdir()
+    subject.empty_folder(inbox)
     define_family(work / "family", inbox, every="1s")
     write_kinds(inbox / "all.jsonl", members, 1)
-    measure([subject.FRESHET, "-C", work / "family", "run", "--once"])
+    subject.sync_all(work / "family")
     with subject.serving(work / "family"):
-        (server,) = (child for child in psutil.Process().children() if str(work / "family") in child.cmdline())
-
-        def cpu() -> float:
-            return sum(sum(process.cpu_times()[:4]) for process in (server, *server.children()))
-
-        before = cpu()
+        server = subject.process_of(work / "family")
+        before = cpu_with_children(server)
         for second in range(WATCHED_SECONDS):
             write_kinds(inbox / f"{second:03}.jsonl", ACTIVE_MEMBERS, 100)
             time.sleep(1)
-        return Sample(WATCHED_SECONDS, cpu() - before, server.memory_info().rss)
+        return Sample(WATCHED_SECONDS, cpu_with_children(server) - before, server.memory_info().rss)
 
 
 def idle_members(_events: Path, work: Path, runs: int) -> None:

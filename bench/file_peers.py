@@ -2,7 +2,6 @@
 
 import functools
 import os
-import shutil
 from pathlib import Path
 
 from bench import subject
@@ -13,8 +12,7 @@ ENGINES = ("DuckDB", "ClickHouse", "Polars")
 
 
 def copy_with(engine: str, kind: str, records: Path, folder: Path) -> Sample:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    subject.empty_folder(folder)
     ending = "".join(next(records.glob("[!.]*")).suffixes)
     script = Path(__file__).with_name("file_peer.py")
     # With -P, the modules beside the script do not hide the standard library's.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from bench.measure import Sample, parquet_bytes
+from bench.measure import JAVA, Sample, own_cpu, parquet_bytes
 from tools.jars import jars
 
 NAME = "Flink 2.1.1 with Iceberg's sink 1.12, warm"
@@ -53,18 +53,18 @@ def statements(servers: str, topic: str, table: Path) -> list[str]:
 @contextlib.contextmanager
 def running_flink(servers: str) -> Iterator[Callable[[str, Path], Sample]]:
     """Gives a function that moves a topic into an empty table, WAREHOUSE/NAMESPACE/NAME."""
-    java = ["java", "-Xmx4g", "-XX:+UseParallelGC", "-Dslf4j.internal.verbosity=ERROR", "-cp", f"{jars(*LIBRARIES)}/*"]
+    java = [*JAVA, "-Dslf4j.internal.verbosity=ERROR", "-cp", f"{jars(*LIBRARIES)}/*"]
     java += [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in OPENED_PACKAGES]
     java += [str(Path(__file__).with_name("FlinkJobs.java")), *(f"{name}={value}" for name, value in SETTINGS.items())]
 
     def ingest(topic: str, table: Path) -> Sample:
         assert flink.stdin and flink.stdout
         jvm = psutil.Process(flink.pid)
-        wall, cpu = time.perf_counter(), sum(jvm.cpu_times()[:2])
+        wall, cpu = time.perf_counter(), own_cpu(jvm)
         print(*(" ".join(each.split()) for each in statements(servers, topic, table)), sep="\t", file=flink.stdin)
         if flink.stdout.readline() != "done\n":
             raise RuntimeError("Flink's job failed")
-        wall, cpu = time.perf_counter() - wall, sum(jvm.cpu_times()[:2]) - cpu
+        wall, cpu = time.perf_counter() - wall, own_cpu(jvm) - cpu
         return Sample(wall, cpu, jvm.memory_info().rss, parquet_bytes(table))
 
     with subprocess.Popen(java, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as flink:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench import subject
 from bench.idle import settled_server
-from bench.measure import Sample, at_most, in_turn, measure
+from bench.measure import Sample, at_most, in_turn
 
 NEW_COLUMNS = 900
 RECORDS = 900_000
@@ -26,7 +26,7 @@ def growing_schema(_events: Path, work: Path, runs: int) -> None:
 
         def run() -> Sample:
             subject.new_project(work / name, {"from": {"files": str(work / f"{name}.jsonl")}})
-            return measure([subject.FRESHET, "-C", work / name, "run", "--once"])
+            return subject.sync_all(work / name)
 
         return run
 

@@ -1,7 +1,6 @@
 """What a coordinator costs when it has very many flows, and they have nothing to do."""
 
 import contextlib
-import json
 import re
 import time
 import urllib.request
@@ -23,15 +22,15 @@ EVERY_SECONDS = 60  # The default.
 def define(work: Path, count: int, source: dict[str, str], **sections: object) -> None:
     names = ["events", *(f"flow{number}" for number in range(1, count))]
     flows = {name: {"from": source, "to": {"table": f"bench.{name}"}} for name in names}
-    (work / "freshet.yaml").write_text(json.dumps({**sections, "flows": flows}))
+    subject.write_config(work, {**sections, "flows": flows})
 
 
 @contextlib.contextmanager
 def settled_server(work: Path) -> Iterator[tuple[psutil.Process, str]]:
     """Fills every table, starts a server, and waits until each flow has synced in it. Gives its address too."""
-    measure([subject.FRESHET, "-C", work, "run", "--once"])
+    subject.sync_all(work)
     with subject.serving(work):
-        (server,) = (child for child in psutil.Process().children() if str(work) in child.cmdline())
+        server = subject.process_of(work)
         address = subject.address_of(work)
         while re.search(r"^freshet_flow_syncs_total\S* 0$", metrics(address), re.MULTILINE):
             time.sleep(5)

@@ -20,7 +20,7 @@ EVENTS_IN_A_RECORD = 50
 
 
 class ShardLimits:
-    """As in GetRecords' reference: five calls and 2 MiB a second, and no call until a large page is made up for."""
+    """As in GetRecords' reference: five calls and 2 MiB a second, so a large page delays the next call."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()

@@ -1,5 +1,6 @@
 """Times whole programs, and reports medians."""
 
+import contextlib
 import statistics
 import subprocess
 import sys
@@ -7,7 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 MIB = 2**20
+# The start of the command that runs Flink or Kafka Connect.
+JAVA = ("java", "-Xmx4g", "-XX:+UseParallelGC")
 Average = Callable[[Iterable[float]], float]
 
 
@@ -34,6 +39,20 @@ def measure(command: Sequence[str | Path]) -> Sample:
     return Sample(*map(float, output.splitlines()[-1].split()))
 
 
+def own_cpu(process: psutil.Process) -> float:
+    """The CPU-seconds that a process has used so far, without its children."""
+    return float(sum(process.cpu_times()[:2]))
+
+
+def cpu_with_children(process: psutil.Process) -> float:
+    """The CPU-seconds that a process and its children have used so far, whether or not the children have ended."""
+    total = sum(process.cpu_times()[:4])
+    for child in process.children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(child.cpu_times()[:4])
+    return float(total)
+
+
 def peak_memory(pid: int) -> int:
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
 
@@ -56,14 +75,14 @@ def warmed(run: Callable[[], Sample]) -> Callable[[], Sample]:
 def in_turn(
     runs: int, contestants: dict[str, Callable[[], Sample]], average: Average = statistics.median
 ) -> dict[str, Sample]:
-    """Runs each once per round, so that a slow spell of the machine falls on all alike. Prints the averages."""
+    """Runs each contestant once a round, so that a slow spell of the machine slows all alike. Prints the averages."""
     rounds = [{name: run() for name, run in contestants.items()} for _ in range(runs)]
     averages = {}
     print(f"  {'':44}{'wall':>8}{'CPU':>9}{'memory':>11}{'Parquet':>11}")
     for name in contestants:
         figures = (average(vars(each[name])[field] for each in rounds) for field in Sample.__annotations__)
-        best = averages[name] = Sample(*figures)
-        print(f"  {name:44}{best.wall:6.2f} s{best.cpu:7.2f} s{best.memory / MIB:7.0f} MiB{best.output / MIB:7.0f} MiB")
+        row = averages[name] = Sample(*figures)
+        print(f"  {name:44}{row.wall:6.2f} s{row.cpu:7.2f} s{row.memory / MIB:7.0f} MiB{row.output / MIB:7.0f} MiB")
     return averages
 
 

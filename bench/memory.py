@@ -12,14 +12,14 @@ from bench.measure import MIB, at_most, in_turn
 IDLE_SECONDS = 20
 
 
-def memory(events: Path, work: Path, runs: int) -> None:
+def memory(events: Path, work: Path, _runs: int) -> None:
     """Memory at ten times the data, and an idle coordinator"""
     tenfold = work / "tenfold"
     tenfold.mkdir()
     for copy in range(10):
         (tenfold / f"copy-{copy}").symlink_to(events)
     medians = in_turn(
-        min(runs, 1),
+        1,
         {
             "Freshet": lambda: subject.run_once(work / "once", {"from": {"files": str(events)}}),
             "Freshet, ten times the data": lambda: subject.run_once(work / "ten", {"from": {"files": str(tenfold)}}),

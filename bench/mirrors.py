@@ -6,7 +6,7 @@ import statistics
 from pathlib import Path
 
 from bench import subject
-from bench.measure import at_most, in_turn, measure
+from bench.measure import at_most, in_turn
 
 FORMATS = {"Iceberg alone": ["iceberg"], "with Delta and Hudi": ["iceberg", "delta", "hudi"]}
 BLOCK = 100
@@ -32,7 +32,7 @@ def mirrors(events: Path, work: Path, runs: int) -> None:
     for block, name in itertools.product(range(BLOCKS), FORMATS):
         for number in range(block * BLOCK, (block + 1) * BLOCK):
             (work / name / f"inbox/{number:04}.jsonl").write_text(f'{{"id": {number}}}\n')
-        millis[name].append(measure([subject.FRESHET, "-C", work / name, "run", "--once"]).wall * 1000 / BLOCK)
+        millis[name].append(subject.sync_all(work / name).wall * 1000 / BLOCK)
     for name, times in millis.items():
         print(f"  ms a commit, {name}: {times[0]:.1f} in the first 100, {times[-1]:.1f} in the last")
     added = [both - plain for plain, both in zip(*millis.values(), strict=True)]

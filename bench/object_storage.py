@@ -1,4 +1,4 @@
-"""What a sync costs on S3, behind 30 ms: its requests, how many of them stand in turn, and its time."""
+"""What a sync costs on S3, behind 30 ms: its requests, how many of them wait for one another, and its time."""
 
 import contextlib
 import itertools
@@ -34,7 +34,7 @@ Record = dict[str, Any]
 @dataclass(frozen=True)
 class Cost:
     requests: int
-    deep: int
+    deep: int  # The longest chain of requests in which each began after the last had ended.
     seconds: float
 
 

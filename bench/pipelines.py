@@ -4,7 +4,6 @@ import contextlib
 import http.client
 import json
 import random
-import re
 import socket
 import statistics
 import subprocess
@@ -15,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from bench import subject
-from bench.measure import MIB, Sample, at_least, at_most, in_turn, require_same
+from bench.measure import MIB, Sample, at_least, at_most, in_turn, own_cpu, require_same
 from tools.engines import duckdb_with_iceberg
 
 GROUPS = 5_000_000
@@ -65,10 +64,10 @@ def aggregates(_events: Path, work: Path, runs: int) -> None:
 
 
 def cpu_for(server: psutil.Process, port: int, paths: list[str]) -> float:
-    """The server's CPU-seconds. The client is the slower of the two, so the wall would hide a difference."""
+    """The server's CPU-seconds. The client is the slower of the two, so wall time would hide a difference."""
     with contextlib.ExitStack() as stack:
         clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(CONNECTIONS)]
-        before = sum(server.cpu_times()[:2])
+        before = own_cpu(server)
         for first in range(0, len(paths), CONNECTIONS):
             for client, path in zip(clients, paths[first:], strict=False):
                 client.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
@@ -77,7 +76,7 @@ def cpu_for(server: psutil.Process, port: int, paths: list[str]) -> float:
                 answer.begin()
                 if answer.status != 200 or not answer.read():
                     raise RuntimeError(f"a request got {answer.status}")
-        return sum(server.cpu_times()[:2]) - before
+        return own_cpu(server) - before
 
 
 def lookups(_events: Path, work: Path, runs: int) -> None:
@@ -89,8 +88,8 @@ def lookups(_events: Path, work: Path, runs: int) -> None:
         subprocess.run([subject.FRESHET, "-C", work / "lookup", "sync", "events"], check=True, capture_output=True)
     began = time.monotonic()
     with subject.serving(work / "lookup"):
-        port = int(re.findall(r"listening at \S+:(\d+)", (work / "lookup/log").read_text())[0])
-        (server,) = (child for child in psutil.Process().children() if child.name() == "freshet")
+        port = int(subject.address_of(work / "lookup").rpartition(":")[2])
+        server = subject.process_of(work / "lookup")
         first = http.client.HTTPConnection("127.0.0.1", port)
         first.request("GET", "/api/v1/lookups/events?key=7")
         print(f"  {json.load(first.getresponse())['row']} came {time.monotonic() - began:.2f} s after the start")

@@ -1,7 +1,6 @@
 """What it costs to mend the newest rows of a pipeline."""
 
 import datetime
-import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -31,7 +30,7 @@ def rewind(events: Path, work: Path, runs: int) -> None:
         "clean": {"from": {"flow": "events"}, "transform": [{"filter": "user_id > 0"}], "to": {"table": "bench.clean"}},
         "sums": {"from": {"flow": "clean"}, "aggregate": SUMS, "to": {"table": "bench.sums"}},
     }
-    (work / "freshet.yaml").write_text(json.dumps({"flows": flows}))
+    subject.write_config(work, {"flows": flows})
     freshet = [str(subject.FRESHET), "-C", str(work)]
     subprocess.run([*freshet, "run", "--once"], check=True, capture_output=True)
     when = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 from pyspark.sql import functions
 
-from bench.measure import Sample, parquet_bytes
+from bench.measure import Sample, own_cpu, parquet_bytes
 from bench.workload import SPARK_SCHEMA
 from tools.spark import ICEBERG, start_spark
 
@@ -24,7 +24,7 @@ LIBRARIES = (
 class Spark:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.runs = 0
+        self.tables_made = 0
         settings = {
             "spark.driver.memory": "4g",
             "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
@@ -38,11 +38,11 @@ class Spark:
 
     @property
     def last_table(self) -> Path:
-        return self.folder / f"bench/events{self.runs}"
+        return self.folder / f"bench/events{self.tables_made}"
 
     def new_table(self, properties: str = "") -> str:
-        self.runs += 1
-        table = f"lake.bench.events{self.runs}"
+        self.tables_made += 1
+        table = f"lake.bench.events{self.tables_made}"
         compression = "'write.parquet.compression-codec'='zstd', 'write.parquet.compression-level'='1'"
         self.session.sql(
             f"CREATE TABLE {table} ({SPARK_SCHEMA}) USING iceberg TBLPROPERTIES ({compression}{properties})"
@@ -50,9 +50,9 @@ class Spark:
         return table
 
     def timed(self, work: Callable[[], object]) -> Sample:
-        wall, cpu = time.perf_counter(), sum(self.jvm.cpu_times()[:2])
+        wall, cpu = time.perf_counter(), own_cpu(self.jvm)
         work()
-        wall, cpu = time.perf_counter() - wall, sum(self.jvm.cpu_times()[:2]) - cpu
+        wall, cpu = time.perf_counter() - wall, own_cpu(self.jvm) - cpu
         return Sample(wall, cpu, self.jvm.memory_info().rss, parquet_bytes(self.last_table))
 
     def with_json(self, path: Path, statement: str) -> Sample:
@@ -68,5 +68,5 @@ class Spark:
             "e.*"
         )
         writer = rows.writeStream.format("iceberg").trigger(availableNow=True)
-        writer = writer.option("checkpointLocation", str(self.folder / f"checkpoint{self.runs}"))
+        writer = writer.option("checkpointLocation", str(self.folder / f"checkpoint{self.tables_made}"))
         return self.timed(lambda: writer.toTable(table).awaitTermination())

@@ -46,9 +46,9 @@ def rounds_in(folder: Path, paths: list[Path], sync: Callable[[], Sample]) -> Ca
     return one_round
 
 
-def upserts(events: Path, work: Path, runs: int) -> None:
+def upserts(events: Path, work: Path, _runs: int) -> None:
     """Rounds of changes, a twentieth of the table each, merged on read; the mean of 20 rounds"""
-    rows = sum(1 for path in events.glob("*.jsonl") for _ in path.open("rb"))
+    rows = workload.count_of(events)
     small = changes(work / "changes", rows, rows // 20, WARM_UP_ROUNDS + ROUNDS)
     large = changes(work / "changes-10", 10 * rows, rows // 20, WARM_UP_ROUNDS + ROUNDS)
     load(work / "one", events, 1, rows)

@@ -28,7 +28,7 @@ CITIES = {
 SYSTEMS = ["X11; Linux x86_64", "Windows NT 10.0; Win64; x64", "Linux; Android 14"]
 LABELS = ["new", "sale", "mobile", "returning", "email", "organic", "paid", 'a/b "blue"']
 
-# For peers that must be told.
+# The events' columns, for the peers that do not infer them.
 SPARK_SCHEMA = """seq long, event_id string, event_time timestamp, kind string, user_id long, url string,
     user_agent string, geo struct<country: string, city: string, lat: double, lon: double>, logged_in boolean,
     latency_ms long, tags array<string>,
@@ -125,7 +125,12 @@ def generated(make: Maker, count: int) -> Path:
     return folder
 
 
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.iterdir())
+
+
 def count_of(folder: Path) -> int:
+    """The number of records in a folder that `generated` made."""
     return int(folder.name.rpartition("-")[2])
 
 

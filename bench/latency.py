@@ -1,4 +1,4 @@
-"""What an operator waits for: a record's way to a reader."""
+"""How long a record takes from its Kafka producer until a reader of the table can see it."""
 
 import json
 import statistics
@@ -52,7 +52,7 @@ def watch(catalog: SqlCatalog, done: Event) -> dict[str, float]:
 
 
 def when_readable(catalog: SqlCatalog, seen: dict[str, float]) -> dict[int, float]:
-    """By commit. The metadata files must not have been deleted yet."""
+    """The time when each commit, by number, became readable. The metadata files must not have been deleted yet."""
     files = catalog.load_table("bench.events").io
     times: dict[int, float] = {}
     for location, at in seen.items():
