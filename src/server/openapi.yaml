@@ -39,7 +39,7 @@ paths:
   /api/v1/session:
     get:
       operationId: getSession
-      summary: Who the caller is. 401 if a token is needed
+      summary: "The caller's role, and the server's version and project. 401 if a token is needed"
       x-role: lookup
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
@@ -67,7 +67,7 @@ paths:
         default: {$ref: "#/components/responses/Refused"}
     patch:
       operationId: changeFlow
-      summary: "Sets keys of it in freshet.yaml, and applies that"
+      summary: "Sets keys of the flow in freshet.yaml, and applies the file"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
@@ -78,7 +78,7 @@ paths:
   /api/v1/flows/{flow}/definition:
     get:
       operationId: getDefinition
-      summary: "Its text in freshet.yaml, with variables unexpanded and secrets hidden"
+      summary: "The flow's text in freshet.yaml, with variables unexpanded and secrets hidden"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
@@ -97,7 +97,7 @@ paths:
         default: {$ref: "#/components/responses/Refused"}
     delete:
       operationId: removeFlow
-      summary: "Takes it out of freshet.yaml. Its table stays"
+      summary: "Removes the flow from freshet.yaml. Its table stays"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
@@ -151,7 +151,7 @@ paths:
   /api/v1/flows/{flow}/logs:
     get:
       operationId: listLogLines
-      summary: "Its recent log lines, oldest first"
+      summary: "The flow's recent log lines, oldest first"
       x-role: read
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
@@ -162,20 +162,20 @@ paths:
   /api/v1/flows/{flow}/syncs:
     get:
       operationId: listSyncs
-      summary: "Its syncs, newest first"
+      summary: "The flow's syncs, newest first"
       x-role: read
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
         - {name: limit, in: query, schema: {type: integer, description: "Default 50, at most 1000"}}
-        - {name: before, in: query, schema: {type: string, format: date-time, description: Only those triggered earlier}}
-        - {name: idle, in: query, schema: {type: boolean, description: Whether to list those that found nothing. Default true}}
+        - {name: before, in: query, schema: {type: string, format: date-time, description: "Only syncs that were triggered before this time"}}
+        - {name: idle, in: query, schema: {type: boolean, description: "Whether to list syncs that found nothing. Default true"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/SyncList"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/errors:
     get:
       operationId: listErrors
-      summary: "Its errors, grouped, newest first"
+      summary: "The flow's errors, grouped, newest first"
       x-role: read
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
@@ -185,7 +185,7 @@ paths:
   /api/v1/flows/{flow}/why:
     get:
       operationId: explainFlow
-      summary: "Where its delay began, and why"
+      summary: "Where the flow's delay began, and why"
       x-role: read
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
@@ -195,20 +195,20 @@ paths:
   /api/v1/flows/{flow}/metrics:
     get:
       operationId: getFlowMetrics
-      summary: "Its history, for charts"
+      summary: "The flow's metrics over time, for charts"
       x-role: read
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
         - {name: since, in: query, schema: {type: string, description: "A time, or how long ago such as 6h. Default 1h"}}
-        - {name: until, in: query, schema: {type: string, description: The same. Default now}}
-        - {name: points, in: query, schema: {type: integer, description: At most so many. Default 120}}
+        - {name: until, in: query, schema: {type: string, description: "A time, or how long ago. Default now"}}
+        - {name: points, in: query, schema: {type: integer, description: "The most points in a series. Default 120, at most 2500"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Chart"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/audit:
     get:
       operationId: auditFlow
-      summary: Checks its ranges and counts against its table
+      summary: "Checks the flow's source ranges and counts against its table"
       x-role: read
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
@@ -229,7 +229,7 @@ paths:
   /api/v1/flows/{flow}/quarantine:
     get:
       operationId: listQuarantine
-      summary: "Its quarantined records, by reason"
+      summary: "The flow's quarantined records, by reason"
       x-role: read
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
@@ -239,35 +239,35 @@ paths:
   /api/v1/flows/{flow}/quarantine/retry:
     post:
       operationId: retryQuarantine
-      summary: Sends them through the flow again
+      summary: "Sends the quarantined records through the flow again"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/sync:
     post:
       operationId: syncFlow
-      summary: "Syncs it now, and answers when that has ended"
+      summary: "Syncs the flow now, and answers when the sync has ended"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/pause:
     post:
       operationId: pauseFlow
-      summary: "Stops its open sync, and starts no other"
+      summary: "Stops the flow's open sync, and starts no other until the flow is resumed"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/resume:
     post:
@@ -278,55 +278,55 @@ paths:
         - {name: flow, in: path, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/reset:
     post:
       operationId: resetFlow
-      summary: "Reads its source again, and replaces its rows"
+      summary: "Reads the flow's source again, and replaces its rows"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
-        - {name: force, in: query, schema: {type: boolean}}
-        - {name: cascade, in: query, schema: {type: boolean}}
+        - {name: force, in: query, schema: {type: boolean, description: "Even if the source no longer holds all that the table does"}}
+        - {name: cascade, in: query, schema: {type: boolean, description: "Also reset the flows downstream, in order"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/rewind:
     post:
       operationId: rewindFlow
-      summary: "Takes back what it wrote since some time, and does it again"
+      summary: "Takes back what the flow wrote since some time, and processes that input again"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
-        - {name: to, in: query, required: true, schema: {type: string}}
+        - {name: to, in: query, required: true, schema: {type: string, description: "A time, how long ago, a savepoint or a snapshot's id"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/backfill:
     post:
       operationId: backfillFlow
-      summary: "Sends files through its steps into its table"
+      summary: "Sends files through the flow's steps into its table"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
-        - {name: source, in: query, required: true, schema: {type: string}}
+        - {name: source, in: query, required: true, schema: {type: string, description: "A file or a folder: on the server, s3://, gs:// or abfs://"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/switch:
     post:
       operationId: switchFlow
-      summary: "Keeps its rows, and goes on from its changed source"
+      summary: "Keeps the flow's rows, and goes on from its changed source"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/erase:
     post:
@@ -336,21 +336,21 @@ paths:
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
         - {name: value, in: query, schema: {type: array, items: {type: string}, description: COLUMN=VALUE}}
-        - {name: from, in: query, schema: {type: string, description: A file on the server with one on each line}}
+        - {name: from, in: query, schema: {type: string, description: "A file on the server with a COLUMN=VALUE on each line"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/flows/{flow}/drop-slot:
     post:
       operationId: dropSlot
-      summary: "Gives up a database family's slot and publication"
+      summary: "Drops a database family's replication slot and publication"
       x-role: admin
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/why:
     get:
@@ -366,14 +366,14 @@ paths:
       summary: Connections and their health
       x-role: read
       parameters:
-        - {name: fresh, in: query, schema: {type: boolean, description: Try them now}}
+        - {name: fresh, in: query, schema: {type: boolean, description: "Try the connections now"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/ConnectionList"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/connections/{connection}:
     put:
       operationId: addConnection
-      summary: "Adds to `connections` in freshet.yaml, and applies that. A secret must be a reference"
+      summary: "Adds to `connections` in freshet.yaml, and applies the file. A secret must be a reference"
       x-role: admin
       parameters:
         - {name: connection, in: path, required: true, schema: {type: string}}
@@ -387,7 +387,7 @@ paths:
       summary: "The newest 200 commands that changed something, newest first"
       x-role: read
       parameters:
-        - {name: subject, in: query, schema: {type: string, description: Only those on this flow or table}}
+        - {name: subject, in: query, schema: {type: string, description: "Only operations on this flow or table"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/OperationList"}}}}
         default: {$ref: "#/components/responses/Refused"}
@@ -402,7 +402,7 @@ paths:
   /api/v1/clusters/{cluster}:
     patch:
       operationId: changeCluster
-      summary: "Sets keys of it in freshet.yaml, and applies that"
+      summary: "Sets keys of the cluster in freshet.yaml, and applies the file"
       x-role: admin
       parameters:
         - {name: cluster, in: path, required: true, schema: {type: string}}
@@ -413,13 +413,13 @@ paths:
   /api/v1/clusters/{cluster}/metrics:
     get:
       operationId: getClusterMetrics
-      summary: "Its history, for charts"
+      summary: "The cluster's metrics over time, for charts"
       x-role: read
       parameters:
         - {name: cluster, in: path, required: true, schema: {type: string}}
         - {name: since, in: query, schema: {type: string, description: "A time, or how long ago such as 6h. Default 1h"}}
-        - {name: until, in: query, schema: {type: string, description: The same. Default now}}
-        - {name: points, in: query, schema: {type: integer}}
+        - {name: until, in: query, schema: {type: string, description: "A time, or how long ago. Default now"}}
+        - {name: points, in: query, schema: {type: integer, description: "The most points in a series. Default 120, at most 2500"}}
         - {name: flow, in: query, schema: {type: string, description: Leaves out the shares of other flows}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Chart"}}}}
@@ -427,26 +427,26 @@ paths:
   /api/v1/clusters/{cluster}/events:
     get:
       operationId: listClusterEvents
-      summary: "Its scaling and crashes, newest first"
+      summary: "The cluster's scaling and crashes, newest first"
       x-role: read
       parameters:
         - {name: cluster, in: path, required: true, schema: {type: string}}
         - {name: since, in: query, schema: {type: string, description: "A time, or how long ago such as 6h. Default 1h"}}
-        - {name: until, in: query, schema: {type: string, description: The same. Default now}}
+        - {name: until, in: query, schema: {type: string, description: "A time, or how long ago. Default now"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/ClusterEventList"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/notifications:
     get:
       operationId: listNotifications
-      summary: "Receivers, and what they were told"
+      summary: "The receivers, and the newest 100 notifications"
       x-role: read
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Notifications"}}}}
         default: {$ref: "#/components/responses/Refused"}
     post:
       operationId: addReceiver
-      summary: "Adds to `notify` in freshet.yaml, and applies that"
+      summary: "Adds to `notify` in freshet.yaml, and applies the file"
       x-role: admin
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}}
       responses:
@@ -455,7 +455,7 @@ paths:
   /api/v1/notifications/{index}:
     put:
       operationId: replaceReceiver
-      summary: "Replaces it in freshet.yaml, and applies that"
+      summary: "Replaces the receiver in freshet.yaml, and applies the file"
       x-role: admin
       parameters:
         - {name: index, in: path, required: true, schema: {type: integer}}
@@ -465,7 +465,7 @@ paths:
         default: {$ref: "#/components/responses/Refused"}
     delete:
       operationId: removeReceiver
-      summary: "Takes it out of freshet.yaml, and applies that"
+      summary: "Removes the receiver from freshet.yaml, and applies the file"
       x-role: admin
       parameters:
         - {name: index, in: path, required: true, schema: {type: integer}}
@@ -492,7 +492,7 @@ paths:
         default: {$ref: "#/components/responses/Refused"}
     post:
       operationId: addReport
-      summary: "Adds to `reports` in freshet.yaml, and applies that"
+      summary: "Adds to `reports` in freshet.yaml, and applies the file"
       x-role: admin
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}}
       responses:
@@ -501,7 +501,7 @@ paths:
   /api/v1/reports/{index}:
     put:
       operationId: replaceReport
-      summary: "Replaces it in freshet.yaml, and applies that"
+      summary: "Replaces the report in freshet.yaml, and applies the file"
       x-role: admin
       parameters:
         - {name: index, in: path, required: true, schema: {type: integer}}
@@ -511,7 +511,7 @@ paths:
         default: {$ref: "#/components/responses/Refused"}
     delete:
       operationId: removeReport
-      summary: "Takes it out of freshet.yaml, and applies that"
+      summary: "Removes the report from freshet.yaml, and applies the file"
       x-role: admin
       parameters:
         - {name: index, in: path, required: true, schema: {type: integer}}
@@ -521,7 +521,7 @@ paths:
   /api/v1/reports/{index}/test:
     post:
       operationId: testReport
-      summary: Pushes the metrics there now. 502 if that fails
+      summary: "Pushes the metrics to one report's service now. 502 if that fails"
       x-role: admin
       parameters:
         - {name: index, in: path, required: true, schema: {type: integer}}
@@ -579,7 +579,7 @@ paths:
   /api/v1/tables/{table}:
     get:
       operationId: describeTable
-      summary: "Its columns, files and locations"
+      summary: "The table's columns, files and locations"
       x-role: read
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
@@ -589,7 +589,7 @@ paths:
   /api/v1/tables/{table}/history:
     get:
       operationId: getTableHistory
-      summary: "Its snapshots, oldest first"
+      summary: "The table's snapshots, oldest first"
       x-role: read
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
@@ -599,60 +599,60 @@ paths:
   /api/v1/tables/{table}/compact:
     post:
       operationId: compactTable
-      summary: Merges its small files
+      summary: "Merges the table's small files"
       x-role: admin
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/tables/{table}/clean:
     post:
       operationId: cleanTable
-      summary: Expires snapshots and deletes orphans
+      summary: "Expires the table's snapshots, and deletes orphan files"
       x-role: admin
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/tables/{table}/savepoint:
     post:
       operationId: makeSavepoint
-      summary: Keeps its rows and checkpoint under a name
+      summary: "Keeps the table's rows and checkpoint under a name"
       x-role: admin
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
-        - {name: name, in: query, schema: {type: string}}
+        - {name: name, in: query, schema: {type: string, description: "By default, a name is made from the time"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/tables/{table}/savepoint/drop:
     post:
       operationId: dropSavepoint
-      summary: Gives a savepoint up
+      summary: "Drops a savepoint"
       x-role: admin
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
         - {name: name, in: query, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/tables/{table}/restore:
     post:
       operationId: restoreTable
-      summary: Takes its rows and checkpoint back
+      summary: "Takes the table's rows and checkpoint back to an earlier state"
       x-role: admin
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
-        - {name: name, in: query, schema: {type: string}}
+        - {name: name, in: query, schema: {type: string, description: "A savepoint, a snapshot's id, a time, or how long ago. By default, the newest savepoint"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/tables/{table}/adopt:
     post:
@@ -661,10 +661,10 @@ paths:
       x-role: admin
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
-        - {name: spark_checkpoint, in: query, schema: {type: string}}
+        - {name: spark_checkpoint, in: query, schema: {type: string, description: "The folder of the Spark job's checkpoint, to take its offsets from"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/tables/{table}/alter:
     post:
@@ -678,30 +678,30 @@ paths:
         - {name: type, in: query, schema: {type: array, items: {type: string}, description: COLUMN=TYPE}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/tables/{table}/drop:
     post:
       operationId: dropTable
-      summary: "Deletes it, with all that belongs to it"
+      summary: "Deletes the table, with all that belongs to it"
       x-role: admin
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/tables/{table}/register:
     post:
       operationId: registerTable
-      summary: Lists it again, from its files
+      summary: "Adds the table to the catalog again, from its files"
       x-role: admin
       parameters:
         - {name: table, in: path, required: true, schema: {type: string}}
-        - {name: source, in: query, schema: {type: string}}
+        - {name: source, in: query, schema: {type: string, description: "The table's folder, or one of its metadata files. By default, its place in the lake"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/ingest:
     post:
@@ -713,7 +713,7 @@ paths:
         - {name: table, in: query, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
-        "422": {description: It failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
+        "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/check:
     get:
@@ -721,15 +721,15 @@ paths:
       summary: Validates the server's freshet.yaml
       x-role: admin
       parameters:
-        - {name: connect, in: query, schema: {type: boolean}}
-        - {name: no_secrets, in: query, schema: {type: boolean}}
+        - {name: connect, in: query, schema: {type: boolean, description: "Also try every connection and source, and the rights they need"}}
+        - {name: no_secrets, in: query, schema: {type: boolean, description: "Ignore variables and secret files that are missing"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Findings"}}}}
         default: {$ref: "#/components/responses/Refused"}
   /api/v1/test:
     get:
       operationId: test
-      summary: Plays the project's tests
+      summary: "Runs the project's tests"
       x-role: admin
       parameters:
         - {name: file, in: query, schema: {type: array, items: {type: string}, description: "Some of tests/*.yaml. Default: all"}}
@@ -762,10 +762,10 @@ paths:
   /api/v1/apply:
     post:
       operationId: apply
-      summary: "Takes the server's freshet.yaml anew. 422 if it is bad, and then nothing changes"
+      summary: "Loads the server's freshet.yaml again. 422 if the file is invalid, and then nothing changes"
       x-role: admin
       parameters:
-        - {name: dry_run, in: query, schema: {type: boolean}}
+        - {name: dry_run, in: query, schema: {type: boolean, description: "Only show what would change"}}
         - {name: reset, in: query, schema: {type: boolean, description: Also make the resets that the plan names}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Applied"}}}}
@@ -784,7 +784,7 @@ components:
     bearer: {type: http, scheme: bearer}
   responses:
     Refused:
-      description: 400 bad request, 401 no valid token, 403 not allowed, 404 no such thing, 413 too large, 5xx try again
+      description: "400 bad request, 401 no valid token, 403 not allowed, 404 no such thing, 409 conflict, 413 too large, 5xx try again"
       content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}
   schemas:
     Problem:
@@ -805,7 +805,7 @@ components:
         role: {type: string, enum: [lookup, read, admin]}
         tokens_required: {type: boolean}
         version: {type: string}
-        project: {type: string, description: The name of its folder}
+        project: {type: string, description: "The name of the project's folder"}
         catalog: {type: [string, "null"], description: "The connection that is the catalog of record, or null for the embedded one"}
     Status:
       type: string
@@ -859,29 +859,29 @@ components:
         records_per_second: {type: [number, "null"], description: "Over the last minute, or the last few syncs"}
         cause: {$ref: "#/components/schemas/Cause"}
         origin: {type: [string, "null"], description: Null when the cause is none}
-        progress: {type: [number, "null"], description: "Of its own copy, reset, rewind or backfill, from 0 to 1"}
+        progress: {type: [number, "null"], description: "How far the flow's own copy, reset, rewind or backfill has got, from 0 to 1"}
         catch_up_seconds: {type: [number, "null"]}
         syncing_since: {type: [string, "null"], format: date-time}
-        last_sync_at: {type: [string, "null"], format: date-time, description: When the last one ended}
+        last_sync_at: {type: [string, "null"], format: date-time, description: "When the last sync ended"}
         next_sync_at: {type: [string, "null"], format: date-time}
         kind: {type: string, enum: [source, output, lookup], description: "A source reads from outside, and an output reads flows"}
         from: {$ref: "#/components/schemas/FlowSource"}
         to: {$ref: "#/components/schemas/FlowTarget"}
         inputs: {type: array, items: {type: string}, description: The flows that it reads}
-        joins: {type: array, items: {type: string}, description: The lookups that it joins}
+        joins: {type: array, items: {type: string}, description: "The lookups and flows that it joins"}
         readers: {type: array, items: {type: string}, description: The flows that read or join it}
         connections: {type: array, items: {type: string}}
         cluster: {type: string}
         every_seconds: {type: number}
         delay_threshold: {type: [number, "null"]}
         shards: {type: [integer, "null"], description: Null for auto}
-        key: {type: array, items: {type: string}, description: Of a lookup or of upserts}
+        key: {type: array, items: {type: string}, description: "The key columns of a lookup, an aggregate or upserts"}
         formats: {type: array, items: {type: string}}
         publish_to: {type: array, items: {type: string}}
         family: {type: [string, "null"], description: The family that it is a member of}
         members: {oneOf: [{$ref: "#/components/schemas/Members"}, {type: "null"}]}
     Members:
-      description: "Of a family. Its own status is then the worst of theirs, its delay the longest, and its counts their sums"
+      description: "A family's members. The family's own status is the worst of theirs, its delay the longest, and its counts their sums"
       type: object
       required: [names, running, delayed, paused, failed]
       properties:
@@ -894,7 +894,7 @@ components:
       type: object
       required: [flows]
       properties:
-        name: {type: string, description: That was asked for}
+        name: {type: string, description: "The `name` parameter, if one was given"}
         flows: {type: array, items: {$ref: "#/components/schemas/Flow"}}
     Commit:
       type: object
@@ -935,11 +935,11 @@ components:
         bytes: {type: integer}
         written: {type: integer}
         quarantined: {type: integer}
-        backlog: {oneOf: [{$ref: "#/components/schemas/Pending"}, {type: "null"}], description: At the trigger}
-        phase: {type: string, description: "That it is in, or failed in"}
+        backlog: {oneOf: [{$ref: "#/components/schemas/Pending"}, {type: "null"}], description: "What was pending when the sync was triggered"}
+        phase: {type: string, description: "The phase that the sync is in, or failed in"}
         seconds_by_phase: {type: object, additionalProperties: {type: number}, description: "source, lookups, tasks, catalog, services, target"}
         error: {type: [string, "null"]}
-        stopped: {type: boolean, description: "By a pause, a new definition or the server's end"}
+        stopped: {type: boolean, description: "Whether a pause, a new definition or the server's shutdown stopped the sync"}
         commits: {type: array, items: {$ref: "#/components/schemas/Commit"}, description: The newest 100}
         tasks: {type: array, items: {$ref: "#/components/schemas/Task"}, description: The newest 200}
     SyncList:
@@ -951,7 +951,7 @@ components:
       type: object
       required: [message, phase, count, first_at, last_at, continuous]
       properties:
-        message: {type: string, description: The newest of its kind}
+        message: {type: string, description: "The newest message of the group"}
         phase: {type: string}
         count: {type: integer}
         first_at: {type: string, format: date-time}
@@ -976,11 +976,11 @@ components:
         evidence: {type: array, items: {type: string}}
         advice: {type: string}
         setting: {type: [string, "null"], description: The key of freshet.yaml to change}
-        value: {type: [string, "null"], description: "For `setting`, if the advice is just to give it that"}
-        command: {type: [string, "null"], enum: [resume, reset, switch, null], description: That the advice is to run on the origin}
-        connection: {type: [string, "null"], description: That is broken}
+        value: {type: [string, "null"], description: "The value to give `setting`, if that is all the advice"}
+        command: {type: [string, "null"], enum: [resume, reset, switch, null], description: "The command to run on the origin, if that is the advice"}
+        connection: {type: [string, "null"], description: "The connection that is broken"}
         input: {type: [string, "null"], description: The file that is stuck}
-        progress: {type: [number, "null"], description: "Of a copy or a command, from 0 to 1"}
+        progress: {type: [number, "null"], description: "How far a copy or a command has got, from 0 to 1"}
         catch_up_seconds: {type: [number, "null"], description: "Null if unknown, or never"}
         never_catches_up: {type: boolean}
     DiagnosisList:
@@ -988,7 +988,7 @@ components:
       required: [flows]
       properties:
         flows: {type: array, items: {$ref: "#/components/schemas/Diagnosis"}}
-        members: {type: array, items: {type: string}, description: Those of the flows that their family's diagnosis speaks for}
+        members: {type: array, items: {type: string}, description: "The flows that are members of a family, and are covered by its diagnosis"}
     Series:
       description: "A flow has sync_seconds, delay_seconds, pending_records, pending_bytes, records_per_second, bytes_per_second, errors, and with labels stage_delay_seconds, stage_records_per_second and lag. A cluster has units, max_units, busy, backlog, cpu, utilization (busy units over max_units), crashes, and with labels share (of max_units) and memory_bytes."
       type: object
@@ -1025,7 +1025,7 @@ components:
         commits_checked: {type: integer}
         other_engines_rows: {type: integer, description: Rows that other engines have added}
         problems: {type: array, items: {type: string}}
-        members: {type: object, additionalProperties: {$ref: "#/components/schemas/Audit"}, description: Of a family}
+        members: {type: object, additionalProperties: {$ref: "#/components/schemas/Audit"}, description: "For a family, the audit of each member"}
     TestResult:
       type: object
       required: [file, name, ok, differences]
@@ -1044,10 +1044,10 @@ components:
       type: object
       required: [name, type, present, kinds, examples]
       properties:
-        name: {type: string, description: Dotted}
-        type: {type: [string, "null"], description: That a table would give it}
+        name: {type: string, description: "The field's path, with dots between its parts"}
+        type: {type: [string, "null"], description: "The type that a table would give the field"}
         present: {type: number, description: "The share of the records that have it, from 0 to 1"}
-        kinds: {type: object, additionalProperties: {type: integer}, description: "Values, by JSON's kinds"}
+        kinds: {type: object, additionalProperties: {type: integer}, description: "The number of values of each JSON type"}
         examples: {type: array, items: {}}
     Inspection:
       type: object
@@ -1069,7 +1069,7 @@ components:
       required: [at, flow, level, message]
       properties:
         at: {type: string, format: date-time}
-        flow: {type: string, description: "The one that was asked for, or one of its members"}
+        flow: {type: string, description: "The flow that was asked for, or one of its members"}
         level: {type: string, enum: [info, warning, error]}
         message: {type: string}
     LogLines:
@@ -1145,7 +1145,7 @@ components:
       type: object
       required: [flow, count, rule, error, position, first_at, last_at]
       properties:
-        flow: {type: string, description: "The one that was asked for, or one of its members"}
+        flow: {type: string, description: "The flow that was asked for, or one of its members"}
         count: {type: integer}
         rule: {type: [string, "null"]}
         error: {type: [string, "null"]}
@@ -1169,9 +1169,9 @@ components:
         is_lake_default: {type: boolean}
         healthy: {type: [boolean, "null"], description: Null until it has been tried}
         answers: {type: [boolean, "null"], description: False if the last try got no answer within 5 seconds}
-        error: {type: [string, "null"], description: Of the last try}
+        error: {type: [string, "null"], description: "The error of the last try"}
         checked_at: {type: [string, "null"], format: date-time}
-        last_error: {type: [string, "null"], description: Kept after it has healed}
+        last_error: {type: [string, "null"], description: "Kept after the connection has recovered"}
         last_error_at: {type: [string, "null"], format: date-time}
         flows: {type: array, items: {type: string}}
     ConnectionList:
@@ -1253,7 +1253,7 @@ components:
       properties:
         event: {type: string, enum: [delayed, recovered, failed, alert, test]}
         flow: {type: string}
-        flows: {type: array, items: {type: string}, description: All that it holds up}
+        flows: {type: array, items: {type: string}, description: "All the flows that are held up"}
         at: {type: string, format: date-time}
         summary: {type: string}
         alert: {type: [string, "null"], description: "delay, silent_for, quarantined, retained_wal or diverged"}
@@ -1286,7 +1286,7 @@ components:
         type: {type: string, enum: [flow, table, connection, cluster]}
         name: {type: string}
         id: {type: [string, "null"]}
-        flow: {type: [string, "null"], description: That writes the table}
+        flow: {type: [string, "null"], description: "The flow that writes the table"}
     SearchResults:
       type: object
       required: [results]
@@ -1402,17 +1402,17 @@ components:
         ok: {type: boolean}
         errors: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         warnings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
-        plan: {type: array, items: {$ref: "#/components/schemas/Effect"}, description: Of a draft}
+        plan: {type: array, items: {$ref: "#/components/schemas/Effect"}, description: "For a draft, what applying it would do"}
         needs_confirming: {type: boolean, description: "The draft rewrites a table or stops a flow, and is applied only with `confirmed`"}
     Draft:
       type: object
       required: [text, version]
       properties:
         text: {type: string, description: "YAML: what stands under the flow's name"}
-        version: {type: [string, "null"], description: Of the text that it began from. Null for a new flow}
-        confirmed: {type: boolean, description: Apply it whatever its plan says}
+        version: {type: [string, "null"], description: "The version of the text that the draft began from. Null for a new flow"}
+        confirmed: {type: boolean, description: "Apply the draft whatever its plan says"}
     FlowSettings:
-      description: As freshet.yaml has them. Null removes a key
+      description: "Keys of a flow, written as in freshet.yaml. Null removes a key"
       type: object
       properties:
         every: {type: [string, "null"]}
@@ -1426,7 +1426,7 @@ components:
         scaling: {type: string, enum: [low_cost, low_latency, consistent_low_latency, none]}
         locked: {type: boolean}
     Entry:
-      description: An item of the list, as freshet.yaml has it
+      description: "A connection, a receiver or a report, written as in freshet.yaml"
       type: object
       additionalProperties: {}
     Effect:
@@ -1436,7 +1436,7 @@ components:
         name: {type: string}
         effect: {type: string, enum: [none, new, removed, new_rows, rewrite, reset, refused]}
         reason: {type: string}
-        can_switch: {type: boolean, description: It is refused until `freshet switch`}
+        can_switch: {type: boolean, description: "The change is refused until `freshet switch` is run"}
     Plan:
       type: object
       required: [flows]
