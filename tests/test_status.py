@@ -41,6 +41,18 @@ def test_a_stuck_file_is_named_and_counts_as_delay_with_or_without_a_server(proj
     assert project.json("why", "last")["cause"] == "none" and project.status()["delay_seconds"] == 0
 
 
+def test_a_sync_shows_at_once_even_while_the_control_database_is_slow(project):
+    project.configure(every="200ms")
+    with project.serving() as server:
+        api = Api(server)
+        wait_until(lambda: api.get("flows/events")["last_sync_at"])
+        with contextlib.closing(sqlite3.connect(project.folder / ".freshet/control.db", timeout=60)) as control:
+            control.execute("begin immediate")
+            project.put("a.jsonl", numbered(0, 3))
+            # Only a finished sync gives a rate. A write to the database waits for 30 seconds.
+            wait_until(lambda: api.get("flows/events")["records_per_second"], seconds=20)
+
+
 def test_content_that_is_ignored_on_purpose_is_not_stuck(project):
     project.configure({"files": "./inbox", "on_change": "ignore"})
     project.feed(numbered(0, 3))

@@ -33,13 +33,15 @@ Result<bool> HealthRecord::load() {
   return true;
 }
 
-void HealthRecord::change(const Change& change, bool store_anyway) {
-  {
-    const std::scoped_lock lock(mutex_);
-    const control::FlowHealth before = health_;
-    change(health_);
-    if (!is_loaded_ || (health_ == before && !store_anyway)) return;
-  }
+bool HealthRecord::change(const Change& change) {
+  const std::scoped_lock lock(mutex_);
+  const control::FlowHealth before = health_;
+  change(health_);
+  return health_ != before;
+}
+
+void HealthRecord::store() {
+  if (const std::scoped_lock lock(mutex_); !is_loaded_) return;
   const std::scoped_lock in_order(storing_);
   if (const auto stored = control_.set_health(flow_, get()); !stored) log_warning(stored.error().message);
 }

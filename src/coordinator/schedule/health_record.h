@@ -24,8 +24,10 @@ class HealthRecord {
   // so the flow must not sync, and nothing is stored. Returns whether it was read by this call.
   Result<bool> load();
 
-  // Takes effect at once. A failure to store it is only logged. It is stored if it differs, or with `store_anyway`.
-  void change(const Change& change, bool store_anyway = false);
+  // Takes effect at once, but only in memory. Returns whether anything differs.
+  [[nodiscard]] bool change(const Change& change);
+  // A failure is only logged.
+  void store();
   // Takes effect only once it is stored.
   Result<void> change_durably(const Change& change);
 

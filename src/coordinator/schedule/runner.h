@@ -95,7 +95,8 @@ class Runner : public std::enable_shared_from_this<Runner> {
                        SyncReport& report);
   Result<void> follow_inputs(Time trigger, const std::stop_token& stop, const OnProgress& on_progress,
                              SyncReport& report);
-  void record_health(const SyncRecord& sync, const Outcome& outcome, bool gave_up);
+  // In memory. Returns whether it is to be stored.
+  [[nodiscard]] bool update_health(const SyncRecord& sync, const Outcome& outcome, bool gave_up);
   void learn_checkpoints();
   void reload_own_checkpoint();
 

@@ -73,9 +73,10 @@ Outcome Runner::act(const Coordinator::Action& action) {
   outcomes_.add(outcome, clock_.now() - began);
 
   if (done && action.proves_health) {
-    health_.change([](control::FlowHealth& health) {
+    const auto forget_failures = [](control::FlowHealth& health) {
       health = {.paused = health.paused, .held_since = health.paused ? health.held_since : std::nullopt};
-    });
+    };
+    if (health_.change(forget_failures)) health_.store();
     const std::scoped_lock lock(mutex_);
     if (next_trigger_) next_trigger_ = clock_.now();
     needs_new_syncer_ |= flow_.source.abilities.is_database;  // The syncer remembers a position that has gone.
@@ -196,8 +197,10 @@ Outcome Runner::sync_once(std::optional<Time> trigger, const OnProgress& on_prog
 
   const bool gave_up =
       sync.error && (attempt == kAttemptsBeforeFailed || (is_asked_for && needs_a_change(*sync.error)));
-  if (!sync.was_stopped) record_health(sync, outcome, gave_up);
+  // Until the observer has the sync, status shows the flow as it was before it. So the disk's turn comes last.
+  const bool must_store_health = !sync.was_stopped && update_health(sync, outcome, gave_up);
   context_.observer.sync_finished(sync);
+  if (must_store_health) health_.store();
   context_.on_watermark_moved(name_);
   if (sync.was_stopped && !is_asked_for) outcome.error.reset();
   return outcome;
@@ -226,16 +229,17 @@ Result<void> Runner::follow_inputs(Time trigger, const std::stop_token& stop, co
   return syncer_->sync(trigger, SyncCause::command, stop, on_progress, report);
 }
 
-void Runner::record_health(const SyncRecord& sync, const Outcome& outcome, bool gave_up) {
+bool Runner::update_health(const SyncRecord& sync, const Outcome& outcome, bool gave_up) {
   const auto update = [&](control::FlowHealth& health) {
     health = health_after(health, sync, outcome.report, gave_up);
     context_.watermarks.hold(name_, health.held_since);
   };
   // A first sync that found nothing leaves no commit, so its health is what tells a later process of it.
   const bool was_awaited = outcome.report.is_caught_up && context_.watermarks.note_synced(name_);
-  health_.change(update, /*store_anyway=*/outcome.report.commits > 0 || was_awaited);
+  const bool has_changed = health_.change(update);
   const std::scoped_lock lock(mutex_);
   has_synced_ = true;
+  return has_changed || outcome.report.commits > 0 || was_awaited;
 }
 
 Result<void> Runner::await_lookups(Time time, const std::stop_token& stop) {
