@@ -264,6 +264,18 @@ def test_uuid_time_and_fixed_columns_keep_their_types_and_values(project):
     assert project.stored("data/*.parquet") == files
 
 
+def test_a_file_with_such_columns_names_its_calendar_and_shows_damage_to_a_query(project):
+    project.feed([{"id": 1}])
+    add_foreign_columns(project)
+    project.feed([{"id": 0x1122334455667788}])
+    low_bytes = bytes.fromhex("8877665544")
+    (path,) = (each for each in project.folder.glob("lake/**/data/*.parquet") if low_bytes in each.read_bytes())
+    assert pyarrow.parquet.read_metadata(path).metadata == {b"org.apache.spark.version": b"3.1.0"}
+    # The first copy of the value is in its dictionary page, which is too short to be compressed.
+    path.write_bytes(path.read_bytes().replace(low_bytes, bytes.fromhex("8877665545"), 1))
+    assert path.name in project.run("query", "select sum(id) from shop.events", status=1)
+
+
 def test_a_table_can_be_partitioned_by_uuid_time_and_fixed_columns(project):
     project.feed([{"id": 1}])
     theirs = add_foreign_columns(project)

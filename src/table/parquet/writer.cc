@@ -31,12 +31,6 @@ std::shared_ptr<parquet::WriterProperties> properties(bool is_compressed) {
   return builder.enable_store_decimal_as_integer()->build();
 }
 
-// Spark 3 refuses dates before 1582 and timestamps before 1900, unless the footer names a Spark whose calendar is the
-// proleptic Gregorian one, as ours is. 3.1.0 is the first release that used it for every type.
-std::shared_ptr<const arrow::KeyValueMetadata> footer_keys() {
-  return arrow::key_value_metadata({"org.apache.spark.version"}, {"3.1.0"});
-}
-
 class FileWriter final : public ParquetWriter {
  public:
   FileWriter(std::string path, const Schema& schema, Bytes row_group_size, std::vector<int> key_ids)
@@ -189,6 +183,12 @@ class FileWriter final : public ParquetWriter {
 };
 
 }  // namespace
+
+// Spark 3 refuses dates before 1582 and timestamps before 1900, unless the footer names a Spark whose calendar is the
+// proleptic Gregorian one, as ours is. 3.1.0 is the first release that used it for every type.
+std::shared_ptr<const arrow::KeyValueMetadata> footer_keys() {
+  return arrow::key_value_metadata({"org.apache.spark.version"}, {"3.1.0"});
+}
 
 Result<std::unique_ptr<ParquetWriter>> ParquetWriter::create(storage::Store& store, const std::string& path,
                                                              const Schema& schema, Bytes row_group_size,

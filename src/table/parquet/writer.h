@@ -29,4 +29,7 @@ class ParquetWriter {
   virtual Result<DataFile> finish() = 0;
 };
 
+// The keys and values that every data file has in its footer.
+std::shared_ptr<const arrow::KeyValueMetadata> footer_keys();
+
 }  // namespace freshet::table

@@ -64,14 +64,15 @@ class ForeignWriter final : public ParquetWriter {
     for (const Field& field : schema_) fields.push_back(stored_field(field));
     stored_schema_ = arrow::schema(std::move(fields));
     parquet::WriterProperties::Builder properties;
-    properties.compression(arrow::Compression::ZSTD)->compression_level(kPageCompressionLevel);
+    properties.compression(arrow::Compression::ZSTD);
+    properties.codec_options(std::make_shared<arrow::util::ZstdCodecOptions>(page_compression()));
     properties.enable_store_decimal_as_integer()->enable_page_checksum()->enable_write_page_index();
     TRY_ASSIGN(auto object, store.create(path_));
     stream_ = storage::as_arrow_stream(std::move(object));
     TRY_ASSIGN(file_, checked(parquet::arrow::FileWriter::Open(*stored_schema_, arrow::default_memory_pool(),
                                                                std::make_shared<UnclosedStream>(stream_),
                                                                properties.build())));
-    return {};
+    return checked(file_->AddKeyValueMetadata(footer_keys()));
   }
 
   Result<void> append(const arrow::RecordBatch& rows) override try {
