@@ -231,12 +231,16 @@ def test_a_target_with_a_key_gets_updates_and_deletes(project, postgres):
         define(project, {"events": flow}, connections=target.connections)
 
     deliver(version(1)["transform"])
+    start = moment()
     feed(project, numbered(0, 2))
     when = moment()
     feed(project, numbered(1, 4))
     deliver([{"filter": "id = 2"}, *version(2)["transform"]])
     rewind(project, when)
     assert sorted((row["id"], row["v"]) for row in target.rows()) == [(0, 1), (1, 1), (2, 2)]
+    deliver([{"filter": "false"}])
+    rewind(project, start)
+    assert target.rows() == []
 
 
 @pytest.mark.xdist_group("kafka")

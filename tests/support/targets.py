@@ -15,7 +15,8 @@ class PostgresTarget:
         self.connections = {"db": {"type": "postgres", "url": postgres_url(server.port)}}
 
     def rows(self):
-        return json.loads(self.server.run(f"set timezone = 'UTC'; select json_agg(t order by 1) from {self.table} t"))
+        select = f"select coalesce(json_agg(t order by 1), '[]') from {self.table} t"
+        return json.loads(self.server.run(f"set timezone = 'UTC'; {select}"))
 
 
 class KafkaTarget:
