@@ -28,7 +28,7 @@ class Spark:
         settings = {
             "spark.driver.memory": "4g",
             "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
-            "spark.sql.shuffle.partitions": str(os.cpu_count()),
+            "spark.sql.shuffle.partitions": str(len(os.sched_getaffinity(0))),
             "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
             "spark.sql.catalog.lake.type": "hadoop",
             "spark.sql.catalog.lake.warehouse": str(folder),

@@ -10,7 +10,6 @@ dependencies:
   - python=3.11
   - pip
   - libarrow=25.0
-  - libarrow-compute=25.0
   - libparquet=25.0
   - libduckdb=1.5.1
   - librdkafka=2.14

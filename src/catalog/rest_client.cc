@@ -18,8 +18,9 @@ constexpr long kConflict = 409;
 constexpr long kTokenExpired = 419;
 
 Result<RestClient::Answer> answer_to(const net::HttpRequest& request) {
-  TRY_ASSIGN(const net::HttpResponse response,
-             within("the catalog", request.method == "GET" ? net::http_get(request) : net::http_send(request)));
+  TRY_ASSIGN(
+      const net::HttpResponse response,
+      within("the catalog", request.method == "GET" ? net::http_send_repeatable(request) : net::http_send(request)));
   json body = json::parse(response.body, nullptr, /*allow_exceptions=*/false);
   return RestClient::Answer{response.status, body.is_object() ? std::move(body) : json::object()};
 }

@@ -46,7 +46,7 @@ Result<net::HttpResponse> ask_registry(const RegistryConnection& registry, const
   TRY_ASSIGN(const net::Token token,
              registry.client_id.empty() ? net::Token{registry.token} : registry_token(registry).current());
   if (!token.value.empty()) request.headers.push_back("Authorization: Bearer " + token.value);
-  return net::http_get(request);
+  return net::http_send_repeatable(request);
 }
 
 // Null if the registry says that it has no such schema. A 404 without its code is more likely a wrong `url`, unless the

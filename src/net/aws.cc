@@ -67,7 +67,7 @@ Result<AwsKeys> assume_role(const AwsConnection& connection, const AwsSigner& si
                                    url_escape(connection.role_arn))};
   if (!connection.external_id.empty()) request.body += "&ExternalId=" + url_escape(connection.external_id);
   signer.prepare(request);
-  TRY_ASSIGN(const HttpResponse answer, within(origin_of(request.url), http_get(request)));
+  TRY_ASSIGN(const HttpResponse answer, within(origin_of(request.url), http_send_repeatable(request)));
   const auto document = Aws::Utils::Xml::XmlDocument::CreateFromXmlString(answer.body);
   const auto text_at = [&](std::string_view path) {
     Aws::Utils::Xml::XmlNode node = document.GetRootElement();

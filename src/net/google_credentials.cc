@@ -30,7 +30,7 @@ Result<std::string> content_of(const std::string& path) {
 }
 
 Result<std::string> body_of_answer(const HttpRequest& request) {
-  TRY_ASSIGN(HttpResponse answer, within(origin_of(request.url), http_get(request)));
+  TRY_ASSIGN(HttpResponse answer, within(origin_of(request.url), http_send_repeatable(request)));
   if (answer.status != 200) return fail(Fault::transient, "{} answered {}", origin_of(request.url), answer.status);
   return std::move(answer.body);
 }

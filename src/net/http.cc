@@ -99,7 +99,7 @@ Result<HttpResponse> http_send(const HttpRequest& request) {
   return response;
 }
 
-Result<HttpResponse> http_get(const HttpRequest& request) {
+Result<HttpResponse> http_send_repeatable(const HttpRequest& request) {
   for (int attempt = 1;; ++attempt) {
     auto response = http_send(request);
     if (!response) response.error().fault = Fault::transient;

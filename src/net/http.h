@@ -35,9 +35,9 @@ struct HttpResponse {
 
 // Sends the request once. After Fault::outcome_unknown the server may have acted on it.
 Result<HttpResponse> http_send(const HttpRequest& request);
-// For a request of any method that may safely be repeated. Tries a few times if there is no answer, or a 429 or 5xx.
+// For a request that may safely be repeated. Tries a few times if there is no answer, or a 429 or 5xx.
 // Any answer is a response; errors do not hold the URL.
-Result<HttpResponse> http_get(const HttpRequest& request);
+Result<HttpResponse> http_send_repeatable(const HttpRequest& request);
 
 // Reads a date as HTTP writes it: "Tue, 29 Dec 2026 06:51:25 GMT".
 std::optional<Time> parse_http_date(const std::string& written);

@@ -9,7 +9,7 @@ namespace freshet::net {
 Result<Token> fetch_token(const HttpRequest& request) {
   constexpr std::int32_t kUsualSeconds = 3600;
   const std::string where = text("cannot get a token from {}", origin_of(request.url));
-  TRY_ASSIGN(const HttpResponse answer, within(where, http_get(request)));
+  TRY_ASSIGN(const HttpResponse answer, within(where, http_send_repeatable(request)));
   const auto body = nlohmann::json::parse(answer.body, nullptr, /*allow_exceptions=*/false);
   const auto field = [&](const char* name) {
     if (!body.contains(name)) return std::string();

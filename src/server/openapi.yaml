@@ -62,6 +62,7 @@ paths:
       x-role: read
       parameters:
         - {name: flow, in: path, required: true, schema: {type: string}}
+        - {name: fresh, in: query, schema: {type: boolean, description: "Ask its source now, instead of using what the last syncs found"}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Flow"}}}}
         default: {$ref: "#/components/responses/Refused"}

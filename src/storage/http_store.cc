@@ -22,7 +22,7 @@ Result<net::HttpResponse> send_to_store(RequestGate& gate, RequestKind kind, con
   const auto ask = [kind, path,
                     shared =
                         std::make_shared<const net::HttpRequest>(std::move(request))]() -> Result<net::HttpResponse> {
-    auto answer = net::http_get(*shared);
+    auto answer = net::http_send_repeatable(*shared);
     if (answer && answer->status < 500 && answer->status != 429) return answer;
     const std::string reason = answer ? text("the store answered {}", answer->status) : answer.error().message;
     return std::unexpected(

@@ -1,6 +1,7 @@
 #include "codec/arrow/column_builder.h"
 
 #include <arrow/array/data.h>
+#include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/base64.h>
 #include <arrow/util/bitmap_builders.h>
@@ -8,6 +9,7 @@
 #include "base/calendar.h"
 #include "base/decimal.h"
 #include "base/text.h"
+#include "codec/arrow/arrow_schema.h"
 
 namespace freshet::codec {
 namespace {
@@ -184,6 +186,12 @@ std::shared_ptr<arrow::ArrayData> ColumnBuilder::finish(std::int64_t length,
   nulls_.clear();
   start_offsets();
   return data;
+}
+
+std::shared_ptr<arrow::RecordBatch> ColumnBuilder::finish_rows() {
+  if (!row_type_) row_type_ = to_arrow(*field_)->type();
+  const auto rows = finish(length_, row_type_);
+  return arrow::RecordBatch::Make(arrow::schema(row_type_->fields()), rows->length, rows->child_data);
 }
 
 }  // namespace freshet::codec

@@ -78,6 +78,8 @@ class ColumnBuilder {
 
   // Hands over `length` values, and starts again.
   std::shared_ptr<arrow::ArrayData> finish(std::int64_t length, const std::shared_ptr<arrow::DataType>& type);
+  // The same for a struct: hands over all its values as rows, with a column for each child.
+  std::shared_ptr<arrow::RecordBatch> finish_rows();
 
  private:
   struct NullRun {
@@ -104,6 +106,7 @@ class ColumnBuilder {
   [[nodiscard]] std::int32_t last_offset() const { return offsets_.data_as<std::int32_t>()[length_]; }
 
   const Field* field_;
+  std::shared_ptr<arrow::DataType> row_type_;  // Made by the first `finish_rows`.
   std::string path_;
   int width_;  // Of a fixed-width value; otherwise 0.
   std::int64_t length_ = 0;

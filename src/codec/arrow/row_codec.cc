@@ -124,10 +124,6 @@ Result<void> RowDecoder::add(std::string_view row) {
   return in.failed() || !in.rest().empty() ? invalid("a stored state is damaged") : Result<void>();
 }
 
-BatchPtr RowDecoder::finish() {
-  const auto type = to_arrow(*type_)->type();
-  const auto rows = columns_.finish(columns_.length(), type);
-  return arrow::RecordBatch::Make(arrow::schema(type->fields()), rows->length, rows->child_data);
-}
+BatchPtr RowDecoder::finish() { return columns_.finish_rows(); }
 
 }  // namespace freshet::codec

@@ -11,7 +11,7 @@
 namespace freshet::codec::csv {
 namespace {
 
-bool is_chosen(const Field& field) { return field.typing == Typing::hinted || field.typing == Typing::declared; }
+static_assert(kRecordPadding >= ColumnBuilder::kShortText);
 
 // Whether a column of an inferred type takes the value as it is.
 bool holds(const Field& field, const Reading& value) {
@@ -47,7 +47,7 @@ std::string_view as_boolean(std::string_view word) {
 std::string cell_as_json(std::string_view cell, const Style& style, const Field* field) {
   if (field != nullptr && field->kind == Kind::json && is_json(cell)) return std::string(cell);
   if (field != nullptr && (field->kind == Kind::string || field->kind == Kind::json)) return json_string(cell);
-  const bool wants_boolean = field != nullptr && field->kind == Kind::boolean && is_chosen(*field);
+  const bool wants_boolean = field != nullptr && field->kind == Kind::boolean && is_chosen(field->typing);
   std::string scratch;
   const Reading value = read_cell(wants_boolean ? as_boolean(trim(cell)) : cell, style, scratch);
   if (value.kind == Kind::string || value.is_doubtful) return json_string(cell);
@@ -96,12 +96,13 @@ class Parser final : public RowParser {
     malformed_ = false;
     Result<void> outcome;
     for (std::size_t index = 0; index < std::min(cells.size(), targets_.size()); ++index) {
-      if (is_null(cells[index], layout_.options)) continue;
+      const std::string_view cell = cells[index];
+      if (is_null(cell, layout_.options)) continue;
       ColumnBuilder* column = targets_[index] < 0 ? nullptr : &row.children()[targets_[index]];
       if (column != nullptr) column->pad(row.length());
-      if (column != nullptr && add(*column, cells[index], layout_.columns[index].style)) [[likely]]
+      if (column != nullptr && add(*column, cell, layout_.columns[index].style)) [[likely]]
         continue;
-      auto refused = refuse(column, cells[index], layout_.columns[index]);
+      auto refused = refuse(column, cell, layout_.columns[index]);
       if (outcome) outcome = std::move(refused);
     }
     TRY(outcome);
@@ -114,19 +115,25 @@ class Parser final : public RowParser {
   }
 
   bool add(ColumnBuilder& column, std::string_view cell, const Style& style) {
+    const Kind kind = column.field().kind;
+    if (kind != Kind::string && kind != Kind::binary)
+      return add_plain_cell(column, cell, style) || add_unusual_cell(column, cell, style);
+    column.add_padded_bytes(cell);
+    return true;
+  }
+
+  [[gnu::noinline]] bool add_unusual_cell(ColumnBuilder& column, std::string_view cell, const Style& style) {
     const Field& field = column.field();
-    if (field.kind == Kind::string || field.kind == Kind::binary || field.kind == Kind::json) {
-      column.add_bytes(field.kind != Kind::json || is_json(cell) ? cell : json_string(cell));
+    if (field.kind == Kind::json) {
+      column.add_bytes(is_json(cell) ? std::string(cell) : json_string(cell));
       return true;
     }
-    if (add_plain_cell(column, cell, style)) [[likely]]
-      return true;
     const Reading value = read_cell(cell, style, scratch_);
     if (value.is_doubtful) return false;
-    if (field.kind == Kind::float64 && value.kind == Kind::float64 && !is_chosen(field) &&
+    if (field.kind == Kind::float64 && value.kind == Kind::float64 && !is_chosen(field.typing) &&
         !is_small_integer(value.text))
       findings_.check_double(field.name, value.text, parse_number<double>(value.text).value_or(0));
-    if (!is_chosen(field)) return holds(field, value) && column.add_parsed(value.text);
+    if (!is_chosen(field.typing)) return holds(field, value) && column.add_parsed(value.text);
     return column.add_parsed(field.kind == Kind::boolean ? as_boolean(value.text) : value.text);
   }
 
@@ -168,10 +175,7 @@ class Parser final : public RowParser {
 class BatchDecoder {
  public:
   BatchDecoder(const Layout& layout, const Decoding& decoding, Schema schema, Findings& findings)
-      : layout_(layout),
-        decoding_(decoding),
-        findings_(findings),
-        may_add_(!decoding.declared || decoding.extra_fields == ExtraFields::add) {
+      : layout_(layout), decoding_(decoding), findings_(findings), may_add_(decoding.admits_new_columns()) {
     // So that columns come in the header's order, and a column of text is not first taken for numbers.
     Schema sampled;
     for (const Column& column : layout.columns) {

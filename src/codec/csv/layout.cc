@@ -257,7 +257,7 @@ class Surveyor {
 
   [[nodiscard]] bool is_wanted_as_text(const std::string& name) const {
     const Field* chosen = decoding_.declared ? find_field(*decoding_.declared, name) : find_hint(decoding_.hints, name);
-    if (chosen == nullptr) return decoding_.declared && decoding_.extra_fields != ExtraFields::add;
+    if (chosen == nullptr) return !decoding_.admits_new_columns();
     return chosen->kind == Kind::string || chosen->kind == Kind::json;
   }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/calendar.h"
+#include "codec/bytes/short_number.h"
 
 namespace freshet::codec::csv {
 namespace {
@@ -32,19 +33,30 @@ std::optional<PlainNumber> read_plain_number(std::string_view cell) {
 }
 
 bool add_plain_integer(ColumnBuilder& column, std::string_view cell) {
+  if (const ShortNumber quick(cell); quick.is_integer()) {
+    column.add(quick.integer());
+    return true;
+  }
   const auto number = read_plain_number(cell);
   if (!number || number->scale > 0) return false;
   column.add(number->is_negative ? -number->digits : number->digits);
   return true;
 }
 
+// Whether a dot with that many digits after it surely starts a fraction. In 1.234 it may group thousands.
+bool is_fraction(std::size_t digits, const Style& style) {
+  return style.decimal ? style.decimal == '.' : digits != 3 || style.dot_is_usual;
+}
+
 // Both sides of the division are exact, so it rounds as the decimal would.
 bool add_plain_double(ColumnBuilder& column, std::string_view cell, const Style& style) {
   static constexpr std::array kPowers{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13};
+  if (const ShortNumber quick(cell); quick.is_number() && is_fraction(quick.scale(), style)) {
+    column.add(quick.real());
+    return true;
+  }
   const auto number = read_plain_number(cell);
-  if (!number) return false;
-  const bool may_group_thousands = number->scale == 3 && !style.dot_is_usual;
-  if (number->scale > 0 && (style.decimal ? style.decimal != '.' : may_group_thousands)) return false;
+  if (!number || (number->scale > 0 && !is_fraction(number->scale, style))) return false;
   const double magnitude = static_cast<double>(number->digits) / kPowers[number->scale];
   column.add(number->is_negative ? -magnitude : magnitude);
   return true;
@@ -65,8 +77,11 @@ bool add_plain_cell(ColumnBuilder& column, std::string_view cell, const Style& s
   if (kind == Kind::int64) return add_plain_integer(column, cell);
   if (kind == Kind::float64) return add_plain_double(column, cell, style);
   if (kind == Kind::timestamp || kind == Kind::timestamptz) return add_plain_timestamp(column, cell);
-  if (kind != Kind::boolean || (cell != "true" && cell != "false")) return false;
-  column.add(cell == "true");
+  // Both words are compared, as a branch on the value would often be guessed wrong.
+  const bool is_true = (cell.size() == 4) & (std::string_view(cell.begin(), 4) == "true");
+  const bool is_false = (cell.size() == 5) & (std::string_view(cell.begin(), 5) == "false");
+  if (kind != Kind::boolean || is_true == is_false) return false;
+  column.add(is_true);
   return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <vector>
 
 #include "base/handle.h"
 #include "base/text.h"
@@ -14,6 +15,7 @@ namespace freshet::codec::csv {
 namespace {
 
 constexpr std::size_t kSniffed = 32 * kKiB;
+constexpr std::string_view kDelimiters = "\t;,|";
 
 // DuckDB's sniffer, which reads only files. It takes milliseconds, so its database is kept.
 class Sniffer {
@@ -78,7 +80,7 @@ int rows_that_agree(const Dialect& dialect, std::string_view rest) {
 char best_delimiter(const Dialect& sniffed, std::string_view head) {
   Dialect best = sniffed;
   int most = rows_that_agree(best, head);
-  for (const char delimiter : {'\t', ';', ',', '|'}) {
+  for (const char delimiter : kDelimiters) {
     Dialect other = sniffed;
     other.delimiter = delimiter;
     if (const int agreeing = rows_that_agree(other, head); agreeing > most)
@@ -87,11 +89,26 @@ char best_delimiter(const Dialect& sniffed, std::string_view head) {
   return best.delimiter;
 }
 
-// Without quotes of another kind, or a second kind of delimiter, there is nothing to ask the sniffer.
-bool is_plain(std::string_view head, const CsvOptions& stated) {
-  const auto kinds = std::ranges::count_if(std::string_view(",;\t|"), [&](char c) { return head.contains(c); });
-  return (stated.delimiter || kinds <= 1) && (stated.quote || !head.contains('\'')) &&
-         (stated.escape || !head.contains("\\\""));
+Dialect with_stated_quotes(Dialect dialect, const CsvOptions& stated) {
+  if (stated.quote) dialect.quote = dialect.escape = *stated.quote;
+  dialect.escape = stated.escape.value_or(stated.escapes_by_backslash ? '\\' : dialect.escape);
+  dialect.escapes_anywhere = escapes_anywhere(stated);
+  return dialect;
+}
+
+// Whether the text has two kinds of delimiter, and none fits more rows than all the others.
+bool is_delimiter_in_doubt(Dialect dialect, std::string_view head) {
+  std::vector<int> agreeing;
+  for (const char delimiter : kDelimiters) {
+    dialect.delimiter = delimiter;
+    if (head.contains(delimiter)) agreeing.push_back(rows_that_agree(dialect, head));
+  }
+  return agreeing.size() > 1 && std::ranges::count(agreeing, std::ranges::max(agreeing)) > 1;
+}
+
+bool needs_sniffer(const Dialect& usual, std::string_view head, const CsvOptions& stated) {
+  return (!stated.quote && head.contains('\'')) || (!stated.escape && head.contains("\\\"")) ||
+         (!stated.delimiter && is_delimiter_in_doubt(with_stated_quotes(usual, stated), head));
 }
 
 }  // namespace
@@ -109,15 +126,13 @@ Dialect sniff(std::string_view head, const CsvOptions& stated) {
   const std::string sample =
       std::string(head.substr(0, last_break == std::string_view::npos ? kSniffed : last_break)) + dialect.line_end;
 
-  if (!is_plain(sample, stated)) {
+  if (needs_sniffer(dialect, sample, stated)) {
     static thread_local const Sniffer kSniffer;
     kSniffer.complete(sample, stated.delimiter, dialect);
   }
   // Values that happen to be between apostrophes are far more common than headers that are.
   if (dialect.quote == '\'' && !sample.starts_with('\'')) dialect.quote = dialect.escape = '"';
-  if (stated.quote) dialect.quote = dialect.escape = *stated.quote;
-  dialect.escape = stated.escape.value_or(stated.escapes_by_backslash ? '\\' : dialect.escape);
-  dialect.escapes_anywhere = escapes_anywhere(stated);
+  dialect = with_stated_quotes(dialect, stated);
   dialect.delimiter = stated.delimiter ? *stated.delimiter : best_delimiter(dialect, sample);
   return dialect;
 }

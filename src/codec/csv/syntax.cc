@@ -1,8 +1,11 @@
 #include "codec/csv/syntax.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "codec/bytes/block.h"
 #include "codec/bytes/find_any.h"
+#include "codec/records/decoder.h"
 
 namespace freshet::codec::csv {
 namespace {
@@ -74,10 +77,43 @@ bool is_blank_row(const Dialect& dialect, std::string_view row) {
   });
 }
 
-bool Splitter::split(std::string_view row) {
+bool Splitter::split(std::string_view row) { return split_plain(row) || split_any(row); }
+
+bool Splitter::split_plain(std::string_view row) {
+  if (row.size() < Block::kSize || dialect_.skips_spaces || dialect_.escapes_anywhere) return false;
+  const char delimiter = dialect_.delimiter;
+  const char quote = dialect_.quote;
+  const char escape = dialect_.escape;
+  cells_.clear();
+  const char* begin = row.begin();
+  int quotes = 0;  // In the cell so far.
+  const auto end_cell = [&] [[gnu::always_inline]] (const char* end) {
+    if (quotes != 0 && (quotes != 2 || quote == '\0' || *begin != quote || end[-1] != quote)) return false;
+    cells_.emplace_back(begin + (quotes / 2), end - (quotes / 2));
+    begin = end + 1;
+    quotes = 0;
+    return true;
+  };
+  for (std::size_t done = 0; done < row.size(); done += Block::kSize) {
+    // The last block starts early, so as not to read past the row.
+    const std::size_t start = std::min(done, row.size() - Block::kSize);
+    const auto is_mark = [&](Bytes16 c) { return (c == delimiter) | (c == quote) | (c == escape); };
+    for (auto marks = Block(&row[start]).where(is_mark) >> (done - start); marks != 0; marks &= marks - 1) {
+      const char* mark = &row[done + std::countr_zero(marks)];
+      if (*mark == quote) {
+        ++quotes;
+      } else if (*mark == escape || (quotes != 1 && !end_cell(mark))) {
+        return false;
+      }
+    }
+  }
+  return end_cell(row.end());
+}
+
+bool Splitter::split_any(std::string_view row) {
   cells_.clear();
   unescaped_.clear();
-  unescaped_.reserve(row.size());  // So that cells can point into it as it fills.
+  unescaped_.reserve(row.size() + kRecordPadding);  // So that cells can point into it as it fills.
   for (std::size_t at = 0;; ++at) {
     while (dialect_.skips_spaces && at < row.size() && row[at] == ' ') ++at;
     const std::size_t begin = at;

@@ -30,10 +30,14 @@ class Splitter {
 
   // False if a quote is not closed, or text follows it.
   bool split(std::string_view row);
-  // Of the last row, until the next.
+  // Of the last row, until the next. They are padded as a record is, if the row was.
   [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
 
  private:
+  // Quick, and enough for most rows. False for one that is short or has an escape, or a quote that is not at a cell's
+  // end.
+  bool split_plain(std::string_view row);
+  bool split_any(std::string_view row);
   std::string_view unescape(std::string_view written);
   [[nodiscard]] std::optional<char> escaped_by(std::string_view rest) const;
 

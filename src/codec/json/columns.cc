@@ -11,8 +11,8 @@
 #include "base/calendar.h"
 #include "base/decimal.h"
 #include "codec/arrow/arrow_schema.h"
+#include "codec/bytes/short_number.h"
 #include "codec/json/inference.h"
-#include "codec/json/short_number.h"
 
 #define READ(...)                                                     \
   do {                                                                \
@@ -49,7 +49,7 @@ bool takes_string(const Field& field, std::string_view content) {
     case Kind::int64: return field.typing == Typing::hinted;
     case Kind::float32:
     case Kind::float64: return field.typing == Typing::hinted || is_not_finite(content);
-    case Kind::decimal: return !is_inferred(field.typing);
+    case Kind::decimal: return is_chosen(field.typing);
     case Kind::date:
     case Kind::timestamp:
     case Kind::timestamptz:
@@ -119,7 +119,6 @@ std::string describe(simdjson::error_code code) {
 Columns::Columns(ondemand::parser& parser, Schema schema, const Decoding& decoding, Findings& findings)
     : parser_(parser),
       root_field_{.kind = Kind::structure, .children = std::move(schema)},
-      root_type_(to_arrow(root_field_)->type()),
       root_column_(root_field_, ""),
       root_(root_column_),
       extra_fields_(decoding.declared ? decoding.extra_fields : ExtraFields::add),
@@ -159,10 +158,7 @@ inline bool Columns::append_if_plain(std::string_view record) {
   return false;
 }
 
-std::shared_ptr<arrow::RecordBatch> Columns::finish() {
-  const auto data = root_column_.finish(root_column_.length(), root_type_);
-  return arrow::RecordBatch::Make(arrow::schema(root_type_->fields()), data->length, data->child_data);
-}
+std::shared_ptr<arrow::RecordBatch> Columns::finish() { return root_column_.finish_rows(); }
 
 Fit Columns::read_record(std::string_view record) {
   has_escapes_ = record.contains('\\');
@@ -335,7 +331,7 @@ Fit Columns::read_long_number(Node& node, ondemand::value& value) {
   if (double real = 0; node.kind == Kind::float64 && value.get_double().get(real) == simdjson::SUCCESS &&
                        std::abs(real) < static_cast<double>(kMaxExactInteger)) {
     node.column->add(real);
-    if (is_inferred(node.typing)) findings_.check_double(node.column->path(), token, real);
+    if (!is_chosen(node.typing)) findings_.check_double(node.column->path(), token, real);
     return Fit::fits;
   }
   return read_unusual_number(node, token);
@@ -345,12 +341,12 @@ Fit Columns::read_unusual_number(Node& node, std::string_view token) {
   if (!is_number_token(token)) return unreadable(simdjson::NUMBER_ERROR);
   const bool integer = is_integer_token(token);
   if (node.typing == Typing::widening && !integer) return Fit::grows;
-  const bool would_round = node.kind == Kind::float64 && is_inferred(node.typing) && integer && !is_exact_double(token);
+  const bool would_round = node.kind == Kind::float64 && !is_chosen(node.typing) && integer && !is_exact_double(token);
   const bool added = node.column->field().tick_micros > 0 ? add_ticks(*node.column, token)
                                                           : !would_round && node.column->add_parsed(token);
   if (!added) return pass_misfit(node, Kind::float64, token, token);
   note_kind(node, Kind::float64);
-  if (node.kind == Kind::float64 && is_inferred(node.typing) && !integer)
+  if (node.kind == Kind::float64 && !is_chosen(node.typing) && !integer)
     findings_.check_double(node.column->path(), token, parse_number<double>(token).value_or(0));
   return Fit::fits;
 }
@@ -417,7 +413,7 @@ bool Columns::rescue(const Node& node, std::string_view value) {
 void Columns::note_kind(const Node& node, Kind kind) {
   KindTally kinds;
   const bool is_odd = &kinds.of(kind) != &kinds.of(node.kind);
-  if (is_odd && node.kind <= Kind::string && is_inferred(node.typing)) odd_values_.push_back({node.column, kind});
+  if (is_odd && node.kind <= Kind::string && !is_chosen(node.typing)) odd_values_.push_back({node.column, kind});
 }
 
 Fit Columns::pass_misfit(const Node& node, Kind kind, std::string_view value, std::string_view as_written) {

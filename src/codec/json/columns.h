@@ -71,7 +71,6 @@ class Columns {
 
   ondemand::parser& parser_;
   Field root_field_;
-  std::shared_ptr<arrow::DataType> root_type_;
   ColumnBuilder root_column_;
   Node root_;
   ExtraFields extra_fields_;

@@ -115,9 +115,13 @@ class JsonFramer final : public Framer {
 
   Result<Frame> next(std::string_view rest) override {
     // Nearly every line is one object, right after a line break.
-    if (layout_ == JsonLayout::lines && !shares_line_ && rest.starts_with("\n{")) {
-      const std::size_t end = find_break_or_seam(rest.substr(1, kLongLine));
-      if (end != kNone && rest[end] == '}' && rest[end + 1] == '\n') return Frame{1, end + 1, true, 1};
+    const std::size_t begin = rest.starts_with("\n{") ? 1 : rest.starts_with("\r\n{") ? 2 : 0;
+    if (layout_ == JsonLayout::lines && !shares_line_ && begin > 0) {
+      const std::string_view line = rest.substr(begin, kLongLine);
+      if (std::size_t size = find_break_or_seam(line); size != kNone && line[size] == '\n') {
+        while (line[size - 1] == '\r' || line[size - 1] == ' ' || line[size - 1] == '\t') --size;
+        return Frame{begin, begin + size, true, 1};
+      }
     }
     Frame frame = layout_ == JsonLayout::lines ? next_on_line(rest) : next_frame(layout_, rest);
     const std::string_view gap = rest.substr(0, frame.begin);

@@ -30,6 +30,4 @@ struct Node {
   std::unordered_map<std::string, int> by_folded_name;
 };
 
-inline bool is_inferred(Typing typing) { return typing != Typing::hinted && typing != Typing::declared; }
-
 }  // namespace freshet::codec::json

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "codec/bytes/block.h"
-#include "codec/json/short_number.h"
+#include "codec/bytes/short_number.h"
 #include "codec/records/decoder.h"
 
 namespace freshet::codec::json {
@@ -184,7 +184,7 @@ bool PlainRecords::add_long_number(Node& node, std::string_view token) {
   double real = 0;
   if (!read(real)) return false;
   node.column->add(real);
-  if (is_inferred(node.typing)) findings_.check_double(node.column->path(), token, real);
+  if (!is_chosen(node.typing)) findings_.check_double(node.column->path(), token, real);
   return true;
 }
 

@@ -60,7 +60,7 @@ class PathFiller {
   Result<void> fill(const std::string& name) {
     const std::vector<const std::string*> wanted = values_wanted(name);
     if (std::ranges::count(wanted, nullptr) == std::ssize(wanted)) return {};
-    if (!decoding_.declared || decoding_.extra_fields == ExtraFields::add) TRY(grow_for(name, wanted));
+    if (decoding_.admits_new_columns()) TRY(grow_for(name, wanted));
     const Field* field = find_field(schema_, name);
     if (field == nullptr) return {};
 

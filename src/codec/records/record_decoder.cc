@@ -137,7 +137,7 @@ Result<Decoded> RecordDecoder::decode_csv(std::span<const std::string_view> reco
 }
 
 std::set<std::string> RecordDecoder::blank_columns() const {
-  if (decoding_.declared && decoding_.extra_fields != ExtraFields::add) return {};
+  if (!decoding_.admits_new_columns()) return {};
   std::set<std::string> blank = named_columns_;
   std::erase_if(blank, [&](const std::string& name) { return find_field(schema_, name) != nullptr; });
   return blank;
@@ -217,7 +217,7 @@ Result<Decoded> RecordDecoder::decode_json(std::span<const std::string_view> rec
 }
 
 Result<Decoded> RecordDecoder::decode_projected_csv(std::span<const std::string_view> records,
-                                                  const csv::Layout& layout) {
+                                                    const csv::Layout& layout) {
   Decoding wanted{.declared = Schema{}, .hints = decoding_.hints};
   for (const csv::Column& column : layout.columns) {
     if (!projection_->wants(column.name)) continue;
@@ -254,7 +254,7 @@ void RecordDecoder::learn(const Schema& stated) {
     for (Field& field : schema_) forbid_widening(field);
     return;
   }
-  if (!decoding_.declared || decoding_.extra_fields == ExtraFields::add) grow(schema_, learned_from(stated, decoding_));
+  if (decoding_.admits_new_columns()) grow(schema_, learned_from(stated, decoding_));
 }
 
 Result<std::string> RecordDecoder::payload(std::string_view record, std::size_t index, const RecordForm& form) {

@@ -1,11 +1,5 @@
 #include "codec/records/row_parser.h"
 
-#include <arrow/array/data.h>
-#include <arrow/record_batch.h>
-#include <arrow/type.h>
-
-#include "codec/arrow/arrow_schema.h"
-
 namespace freshet::codec {
 namespace {
 
@@ -24,9 +18,7 @@ class LineParser final : public RowParser {
 }  // namespace
 
 RowParser::RowParser(Schema columns)
-    : row_type_{.kind = Kind::structure, .children = std::move(columns)},
-      arrow_type_(to_arrow(row_type_)->type()),
-      rows_(row_type_, "") {}
+    : row_type_{.kind = Kind::structure, .children = std::move(columns)}, rows_(row_type_, "") {}
 
 Result<void> RowParser::append(std::string_view record) {
   const std::int64_t length = rows_.length();
@@ -35,10 +27,7 @@ Result<void> RowParser::append(std::string_view record) {
   return parsed;
 }
 
-std::shared_ptr<arrow::RecordBatch> RowParser::finish() {
-  const auto data = rows_.finish(rows_.length(), arrow_type_);
-  return arrow::RecordBatch::Make(arrow::schema(arrow_type_->fields()), data->length, data->child_data);
-}
+std::shared_ptr<arrow::RecordBatch> RowParser::finish() { return rows_.finish_rows(); }
 
 std::unique_ptr<RowParser> make_line_parser() { return std::make_unique<LineParser>(); }
 

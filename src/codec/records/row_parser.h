@@ -35,7 +35,6 @@ class RowParser {
 
  private:
   Field row_type_;
-  std::shared_ptr<arrow::DataType> arrow_type_;
   ColumnBuilder rows_;
 };
 

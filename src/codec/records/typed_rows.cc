@@ -50,7 +50,7 @@ struct Doubtful {
 };
 
 Result<Decoded> decode_row_by_row(const Doubtful& doubtful, std::int64_t count, const Decoding& decoding,
-                      std::set<std::string>& ignored) {
+                                  std::set<std::string>& ignored) {
   TRY_ASSIGN(const ArrayPtr objects,
              rows_as_json(*arrow::RecordBatch::Make(arrow::schema(doubtful.fields), count, doubtful.values)));
   const auto& texts = dynamic_cast<const arrow::StringArray&>(*objects);
@@ -103,8 +103,8 @@ Result<Decoded> fit_rows(const Rows& rows, const Schema& stated, const Schema& s
       have.kind = Kind::string;
       values = values->View(arrow::utf8()).ValueOrDie();
     }
-    const bool is_sure = want != nullptr && always_fits(have, *want) && (!want->required || values->null_count() == 0) &&
-                         has_valid_values(*values);
+    const bool is_sure = want != nullptr && always_fits(have, *want) &&
+                         (!want->required || values->null_count() == 0) && has_valid_values(*values);
     (is_sure ? fields : doubtful.fields).push_back(arrow::field(have.name, values->type()));
     (is_sure ? columns : doubtful.values).push_back(values);
     if (!is_sure && want != nullptr) doubtful.wanted.push_back(*want);

@@ -89,17 +89,19 @@ Result<const Writer*> Writers::of(std::string_view& message) {
     indexes = is_glue ? take_glue_message_type(message) : take_message_type(message);
   const auto [writer, is_new] = by_message_type.try_emplace(indexes);
   if (is_new) {
-    writer->second =
-        checked_writer(within(text("schema {}", id.name()), schema ? registered_writer(*schema, indexes, is_glue, decoding_)
-                                                            : invalid("the registry does not have it")));
+    writer->second = checked_writer(
+        within(text("schema {}", id.name()), schema ? registered_writer(*schema, indexes, is_glue, decoding_)
+                                                    : invalid("the registry does not have it")));
   }
   return &writer->second;
 }
 
 const Writer& Writers::without_header() {
   if (headerless_writer_) return *headerless_writer_;
-  if (format_.kind == Kinds::lines) return headerless_writer_.emplace(checked_writer(Writer{.parser = make_line_parser()}));
-  if (!format_.writer_schema.empty()) return headerless_writer_.emplace(checked_writer(avro_writer(format_.writer_schema, {}, decoding_)));
+  if (format_.kind == Kinds::lines)
+    return headerless_writer_.emplace(checked_writer(Writer{.parser = make_line_parser()}));
+  if (!format_.writer_schema.empty())
+    return headerless_writer_.emplace(checked_writer(avro_writer(format_.writer_schema, {}, decoding_)));
   if (!format_.descriptor.empty()) {
     return headerless_writer_.emplace(
         checked_writer(protobuf_writer(protobuf::Types::from_descriptor(format_.descriptor, format_.message), {})));

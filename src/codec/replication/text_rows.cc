@@ -95,9 +95,7 @@ void TextRows::add(std::span<const LoggedValue> row) {
 
 BatchPtr TextRows::finish(std::vector<Rescue>& rescued) {
   rescued = std::exchange(rescued_, {});
-  const auto type = to_arrow(row_type_)->type();
-  const auto data = rows_.finish(rows_.length(), type);
-  return arrow::RecordBatch::Make(arrow::schema(type->fields()), data->length, data->child_data);
+  return rows_.finish_rows();
 }
 
 bool TextRows::add_value(std::size_t index, ColumnBuilder& column, std::string_view written) {

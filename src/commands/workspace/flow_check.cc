@@ -52,8 +52,7 @@ Result<std::vector<Error>> bind_steps(const Flow& flow, const IngestJob& job, co
     if (!result && (pipeline.warnings().empty() || result.error().message.contains("GROUP BY"))) TRY(result);
     output = result.value_or(output);
   }
-  const bool declared = flow.joins.empty() && !flow.keeps_history() && flow.decoding.declared &&
-                        flow.decoding.extra_fields != ExtraFields::add;
+  const bool declared = flow.joins.empty() && !flow.keeps_history() && !flow.decoding.admits_new_columns();
   if (declared && !has_step<ParseJsonStep>(flow)) TRY(check_partitioning(flow, *output->schema()));
   // Before the first record, every name is one that no record has had.
   std::vector<Error> warnings = known.source.empty() ? std::vector<Error>{} : pipeline.warnings();

@@ -28,7 +28,9 @@ class FileFinder {
   void find_again(std::optional<std::set<std::string>> paths) { again_ = std::move(paths); }
 
   // The `listed_at` for the next checkpoint, given whether all that was found is in the table.
-  [[nodiscard]] Time listed_at(bool all_taken) const { return all_taken && full_listing_at_ ? *full_listing_at_ : listed_at_; }
+  [[nodiscard]] Time listed_at(bool all_taken) const {
+    return all_taken && full_listing_at_ ? *full_listing_at_ : listed_at_;
+  }
 
   // Says that all that was found is committed, but for the files at `open`.
   Result<void> settle(const std::set<std::string>& open);
@@ -46,8 +48,8 @@ class FileFinder {
   std::unique_ptr<FolderWatch> watch_;
   Time watch_tried_at_;
   std::optional<std::set<std::string>> again_;
-  Time stored_listed_at_;  // What the last find was given.
-  Time listed_at_;         // The same, or later if a full listing has found nothing to commit since.
+  Time stored_listed_at_;                // What the last find was given.
+  Time listed_at_;                       // The same, or later if a full listing has found nothing to commit since.
   std::optional<Time> full_listing_at_;  // When the last find began, if it listed everything.
 };
 

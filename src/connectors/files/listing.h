@@ -13,7 +13,7 @@ struct ListedFile {
   std::string name;
   storage::ObjectInfo object;
   bool complete = false;  // Nobody can still be writing it: it is in a bucket, or was named to `freshet ingest`.
-  bool settled = false;  // Nobody seems to be writing it: its last line needs no line break, and it waits no longer.
+  bool settled = false;   // Nobody seems to be writing it: its last line needs no line break, and it waits no longer.
 };
 
 // Whether the last name in `path` is a hidden or a temporary one.
@@ -21,7 +21,8 @@ bool is_passed_over(std::string_view path);
 // Takes the files and folders that the source may mean. `source` must outlive it.
 storage::Store::Filter filter_for(const FileSource& source);
 
-// The next four functions return files sorted by name. Hidden, temporary and empty ones are passed over, as are those outside `pattern`.
+// The next four functions return files sorted by name. Hidden, temporary and empty ones are passed over, as are those
+// outside `pattern`.
 
 // All that the source means.
 Result<std::vector<ListedFile>> list_files(const FileSource& source, storage::Store& store, Time now);

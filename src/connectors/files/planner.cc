@@ -384,8 +384,8 @@ class FilesSource final : public Source {
   std::vector<SeenSegment> segments_;
   std::map<std::string, Work> backlog_;
   std::map<std::string, Verdict> verdicts_;
-  std::set<std::string> badly_cut_;    // Files that the last plan divided wrongly. Their further defects are ignored.
-  std::set<std::string> troubled_;  // The paths of files that must be looked at again.
+  std::set<std::string> badly_cut_;  // Files that the last plan divided wrongly. Their further defects are ignored.
+  std::set<std::string> troubled_;   // The paths of files that must be looked at again.
   std::vector<Error> notices_;
   std::vector<HeldInput> held_;
 };

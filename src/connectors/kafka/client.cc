@@ -142,7 +142,8 @@ Result<KafkaClient::Offsets> KafkaClient::group_offsets(const std::string& group
       rd_kafka_event_ListConsumerGroupOffsets_result(reply.get()), &count));
 }
 
-Result<KafkaClient::Event> KafkaClient::alter_group(const std::string& group, const net::KafkaPartitions& offsets) const {
+Result<KafkaClient::Event> KafkaClient::alter_group(const std::string& group,
+                                                    const net::KafkaPartitions& offsets) const {
   const Handle<rd_kafka_AlterConsumerGroupOffsets_t, rd_kafka_AlterConsumerGroupOffsets_destroy> request(
       rd_kafka_AlterConsumerGroupOffsets_new(group.c_str(), offsets.get()));
   return call(RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS, {}, [&](auto* options, auto* replies) {

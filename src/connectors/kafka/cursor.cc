@@ -33,7 +33,7 @@ Result<void> PartitionCursor::seek(const KafkaRange& range) {
 
 Result<PartitionCursor::Message> PartitionCursor::next() {
   if (!range_) return nullptr;
-  const KafkaRange range = *range_;
+  const KafkaRange& range = *range_;
   Message message = take_fetched();
   if (!message)
     return client_.failure(text("partition {} sent nothing for {}s", range.partition, kPatienceMillis / 1000));

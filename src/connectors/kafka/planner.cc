@@ -192,10 +192,10 @@ class TopicSource final : public Source {
                  first_after_epoch(client, {partition, starts[partition], std::min(next, ends_[partition])},
                                    stored.epochs[partition]));
       if (!cut) continue;
-      TRY(
-          handle_data_loss(text("topic '{}', partition {}: the log was cut back to offset {}, as by an unclean leader election, so "
-                    "offsets {} to {} are no longer the records that were read",
-                    options_.topic, partition, *cut, *cut, next - 1)));
+      TRY(handle_data_loss(
+          text("topic '{}', partition {}: the log was cut back to offset {}, as by an unclean leader election, so "
+               "offsets {} to {} are no longer the records that were read",
+               options_.topic, partition, *cut, *cut, next - 1)));
       next = *cut;
       restarted_.insert(partition);
     }
@@ -257,7 +257,8 @@ class TopicSource final : public Source {
     if (next < first) {
       TRY(handle_data_loss(text("{}: offsets {} to {} were deleted before they were read", where, next, first - 1)));
     } else if (next > ends_[partition]) {
-      TRY(handle_data_loss(text("{}: the log now ends at offset {}, before the checkpoint at {}", where, ends_[partition], next)));
+      TRY(handle_data_loss(
+          text("{}: the log now ends at offset {}, before the checkpoint at {}", where, ends_[partition], next)));
     } else {
       return {};
     }

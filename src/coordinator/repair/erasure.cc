@@ -67,7 +67,7 @@ Result<void> pass_deletes_on(const FlowWork& work, const MainTable& table, Batch
   std::erase_if(before.files, [&](const LiveFile& file) { return !batch.replaced.contains(file.data.path); });
   table::LiveFiles after;
   for (const DataFile& file : batch.files) after.files.push_back({file});
-  const ChangeStamp stamp{table.next_commit(), next_change_time(table, batch.stream_time)};
+  const RowStamp stamp{table.next_commit(), next_change_time(table, batch.stream_time)};
   TRY_ASSIGN(const ChangeSetResult changed, write_difference(work, batch.layout, stamp, before, after));
   if (has_readers) batch.changes = with_change_set(work, table, changed.set);
   if (!work.flow.target || !changed.set) return {};

@@ -53,7 +53,7 @@ Result<void> Swap::pass_on(const FlowWork& work, Rewound rewound) {
   rewinds.push_back(rewound);
   if (!rewound.has_change_set && !has_keyed_target) return {};
 
-  const ChangeStamp stamp{state.last_commit + 1, next_change_time(table, batch.stream_time)};
+  const RowStamp stamp{state.last_commit + 1, next_change_time(table, batch.stream_time)};
   TRY_ASSIGN(const auto old_files, table.live_files());
   TRY_ASSIGN(const table::LiveFiles new_files, table::live_files(table.lake().store, &rows));
   TRY_ASSIGN(const ChangeSetResult changed, write_difference(work, batch.layout, stamp, *old_files, new_files));

@@ -58,7 +58,7 @@ Result<void> judge_by_count(const FlowWork& work, MainTable& table) {
 
 }  // namespace
 
-Result<ChangeSetResult> write_difference(const FlowWork& work, const TableLayout& layout, ChangeStamp stamp,
+Result<ChangeSetResult> write_difference(const FlowWork& work, const TableLayout& layout, RowStamp stamp,
                                          const table::LiveFiles& before, const table::LiveFiles& after) {
   return work.executor.run_one(ChangeSetRequest{.table = layout,
                                                 .cache_folder = work.flow.merging.cache_folder,

@@ -10,7 +10,7 @@
 namespace freshet::coordinator {
 
 // Writes the change set that leads from one state of a table to another. It reads only the files that differ.
-Result<ChangeSetResult> write_difference(const FlowWork& work, const TableLayout& layout, ChangeStamp stamp,
+Result<ChangeSetResult> write_difference(const FlowWork& work, const TableLayout& layout, RowStamp stamp,
                                          const table::LiveFiles& before, const table::LiveFiles& after);
 
 // The table's kept changes with `added` as the newest, and without those that all readers have passed.

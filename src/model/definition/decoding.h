@@ -27,6 +27,8 @@ struct Decoding {
   Bytes max_record_size = 0;
   bool rescues = false;  // A value that does not fit its column is null there, and is kept in kRescuedColumn.
   Schema committed;      // The source's types as of the last commit, which readers must keep to.
+
+  [[nodiscard]] bool admits_new_columns() const { return !declared || extra_fields == ExtraFields::add; }
 };
 
 }  // namespace freshet

@@ -24,7 +24,7 @@ struct ChangeSetRequest {
   static constexpr std::string_view kTag = "change set";
   TableLayout table;
   std::string cache_folder;
-  ChangeStamp stamp;
+  RowStamp stamp;
   std::vector<LiveFile> before;  // Only the files that differ between the snapshots.
   std::vector<LiveFile> after;
   std::vector<ChangeSet> to_unite;

@@ -31,12 +31,6 @@ struct RemovedRows {
   std::string positions;  // Ascending, each as an Avro long of its distance from the one before.
 };
 
-// What the rows of a new change set get as `_commit` and `_time`.
-struct ChangeStamp {
-  std::int64_t commit = 0;
-  Time time;
-};
-
 struct MergeResult {
   static constexpr std::string_view kTag = "merge";
   Counts counts;                  // Corrections, to be added to the shards' counts.
@@ -63,9 +57,9 @@ struct MergeRequest {
   MergeState state;
   Time stream_time;
   Bytes file_size = 0;
-  bool lists_removed = false;             // For an outside target.
-  bool target_may_have_more = false;      // Then every delete is listed, whether or not the table had the key.
-  std::optional<ChangeStamp> change_set;  // Set if other flows read the table's changes.
+  bool lists_removed = false;          // For an outside target.
+  bool target_may_have_more = false;   // Then every delete is listed, whether or not the table had the key.
+  std::optional<RowStamp> change_set;  // Set if other flows read the table's changes.
   // If the commit would write more files than this, the small ones of each partition are merged into one.
   int most_files_unfolded = 6;
 

@@ -146,7 +146,6 @@ MESSAGE_FORM(RewriteRequest, stage, files, table, file_size, sort_by, sort_order
              taken)
 MESSAGE_FORM(ShardChanges, log, files, partitions, truncated_at, log_content)
 MESSAGE_FORM(RemovedRows, file, positions)
-MESSAGE_FORM(ChangeStamp, commit, time)
 MESSAGE_FORM(MergeRequest, merging, table, stored, shards, state, stream_time, file_size, lists_removed,
              target_may_have_more, change_set, most_files_unfolded, step, share, shares, found)
 MESSAGE_FORM(ShardStates, path, newest)

@@ -17,12 +17,6 @@ struct Cutoff {
   Time time;
 };
 
-// The `_commit` and `_time` for rows that another engine added, which have none.
-struct RowStamp {
-  std::int64_t commit = 0;
-  Time time;
-};
-
 // The commits whose rows a rewind takes back.
 struct TakenCommits {
   std::int64_t after = 0;

@@ -76,8 +76,7 @@ KindTallies tallies_for_new_columns(const Schema& schema, const Schema& earlier)
   KindTallies tallies;
   for_each_field(schema, [&](const std::string& path, const Field& field) {
     const Field& inner = innermost(field);
-    const bool is_chosen = inner.typing == Typing::hinted || inner.typing == Typing::declared;
-    if (inner.kind <= Kind::string && !is_chosen && !known.contains(path)) tallies[path] = {};
+    if (inner.kind <= Kind::string && !is_chosen(inner.typing) && !known.contains(path)) tallies[path] = {};
   });
   return tallies;
 }

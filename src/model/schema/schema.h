@@ -39,6 +39,9 @@ enum class Typing : std::uint8_t {
   declared,
 };
 
+// Whether the user chose the type, and it was not found in the records.
+inline bool is_chosen(Typing typing) { return typing == Typing::hinted || typing == Typing::declared; }
+
 struct Field {
   std::string name;
   Kind kind = Kind::string;

@@ -42,7 +42,7 @@ bool grow_field(Field& known, const Field& seen) {
 
 // A type outlives the setting that chose it, but the setting's strictness does not.
 void forget_declarations(Field& field) {
-  if (field.typing == Typing::hinted || field.typing == Typing::declared) field.typing = Typing::inferred;
+  if (is_chosen(field.typing)) field.typing = Typing::inferred;
   field.required = false;
   for (Field& child : field.children) forget_declarations(child);
 }

@@ -1,13 +1,21 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "base/units.h"
 #include "model/schema/partition.h"
 #include "model/schema/schema.h"
 
 namespace freshet {
+
+// What new rows get as `_commit` and `_time`.
+struct RowStamp {
+  std::int64_t commit = 0;
+  Time time;
+};
 
 // Where and how data files are written.
 struct TableLayout {

@@ -90,7 +90,7 @@ class Renamer {
 
   // `role` is the field's name in the mapping, which for the parts of a list or map is not the file's.
   std::shared_ptr<arrow::Field> rename_children(const std::shared_ptr<arrow::Field>& field, const std::string& role,
-                                       const NameMapping* mapping) {
+                                                const NameMapping* mapping) {
     const int id = id_of(role, codec::field_id_of(*field), mapping);
     seen_.insert(id);
     const NameMapping* inner = mapping_inside(mapping, role);
@@ -98,7 +98,8 @@ class Renamer {
     switch (type.id()) {
       case arrow::Type::STRUCT: return field->WithType(arrow::struct_(rename(type.fields(), inner)));
       case arrow::Type::LIST: return field->WithType(arrow::list(rename_children(type.field(0), "element", inner)));
-      case arrow::Type::LARGE_LIST: return field->WithType(arrow::large_list(rename_children(type.field(0), "element", inner)));
+      case arrow::Type::LARGE_LIST:
+        return field->WithType(arrow::large_list(rename_children(type.field(0), "element", inner)));
       case arrow::Type::MAP: {
         const arrow::DataType& pair = *type.field(0)->type();
         return field->WithType(std::make_shared<arrow::MapType>(rename_children(pair.field(0), "key", inner),

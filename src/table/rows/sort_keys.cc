@@ -214,9 +214,7 @@ Result<codec::BatchPtr> rows_of_keys(std::span<const std::string> keys, const st
     if (in.failed()) return invalid("a stored key does not fit the key's columns");
     rows.end_struct();
   }
-  const auto schema = codec::to_arrow(row.children);
-  return arrow::RecordBatch::Make(schema, std::ssize(keys),
-                                  rows.finish(rows.length(), arrow::struct_(schema->fields()))->child_data);
+  return rows.finish_rows();
 }
 
 }  // namespace freshet::table

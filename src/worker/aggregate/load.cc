@@ -51,7 +51,8 @@ Result<LoadedStates> load_states(Aggregate& aggregate, const arrow::RecordBatch&
 }
 
 AggregateLoad::AggregateLoad(storage::Store& store, const IngestRequest& request)
-    : request_(request), writer_(store, table::side_file_path(request.table.side_folder, new_state_name("loaded"))) {}
+    : request_(request),
+      writer_(store, table::side_file_path(request.table.side_folder, new_key_file_name("loaded"))) {}
 
 Result<void> AggregateLoad::add(const codec::BatchPtr& rows) {
   if (rows->num_rows() == 0) return {};

@@ -38,7 +38,7 @@ class Processing {
         states_(states),
         writer_(store, with_key(request.table, aggregation_, aggregate.split().key)),
         changes_(store, request.table, {.rule = Merging::Rule::upsert, .key = aggregate.split().key}),
-        served_name_(new_state_name("rows")),
+        served_name_(new_key_file_name("rows")),
         served_(store, table::side_file_path(request.job.side_folder, served_name_)),
         result_{.state = request.job.state} {}
 

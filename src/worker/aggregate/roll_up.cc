@@ -25,7 +25,7 @@ class RollUp {
         store_(store),
         goes_on_(goes_on),
         files_(store, job_.side_folder, aggregation_.cache_folder),
-        merged_(store, table::side_file_path(job_.side_folder, new_state_name("merged"))),
+        merged_(store, table::side_file_path(job_.side_folder, new_key_file_name("merged"))),
         result_{.state = job_.state, .ledger = request.ledger.runs} {}
 
   Result<RollUpResult> run() {
@@ -86,7 +86,7 @@ class RollUp {
     if (job_.state.segments.empty()) result_.state.counts_distinct = !aggregate->distinct_columns().empty();
     if (!result_.state.counts_distinct) return loaded;
 
-    const std::string path = text("{}/{}", aggregation_.cache_folder, new_state_name("counted"));
+    const std::string path = text("{}/{}", aggregation_.cache_folder, new_key_file_name("counted"));
     TRY_ASSIGN(const auto ledger, Ledger::open(store_, request_.ledger, goes_on_));
     TRY(count_new_values(request_.shards, *aggregate, *ledger, store_, path, goes_on_));
     StateFiles counted;
@@ -117,7 +117,7 @@ class RollUp {
   Result<void> list_expiring(StateFiles& changed) {
     const std::int64_t before = cutoff_at(aggregation_, job_.state.frontier);
     if (!aggregation_.window || before >= cutoff_) return {};
-    const std::string path = text("{}/{}", aggregation_.cache_folder, new_state_name("expiring"));
+    const std::string path = text("{}/{}", aggregation_.cache_folder, new_key_file_name("expiring"));
     StateWriter expiring(store_, path);
     TRY(expiring.begin({}));
     for (const StateSegment& segment : job_.state.segments) {

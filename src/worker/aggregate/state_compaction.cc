@@ -62,7 +62,7 @@ Result<CompactStatesResult> run_state_compaction(const CompactStatesRequest& req
   TRY_ASSIGN(auto merged,
              collapse(from, {horizon, keeps, std::move(frontiers), goes_on, request.first == 0}, job, store));
   if (job.aggregation.is_lookup) {
-    merged->rows = new_state_name("rows");
+    merged->rows = new_key_file_name("rows");
     KeyFileWriter rows(store, table::side_file_path(job.side_folder, merged->rows));
     TRY(merge_rows(files, segments, request.first == 0, goes_on, rows));
   }

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/damage.h"
-#include "base/ids.h"
 #include "codec/arrow/row_codec.h"
 #include "model/definition/location.h"
 #include "model/schema/schema_growth.h"
@@ -62,8 +61,6 @@ StateEntry StateEntry::of(const KeyEntry& entry) {
   codec::avro::Reader order(entry.order);
   return {entry.key, entry.number, order.integer(), order.integer(), entry.detail};
 }
-
-std::string new_state_name(std::string_view kind) { return text("{}-{}.keys", kind, random_uuid()); }
 
 Result<Schema> unite_state_columns(std::span<const Schema> all) {
   Schema united;

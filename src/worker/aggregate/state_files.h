@@ -26,8 +26,6 @@ struct StateEntry {
   static StateEntry of(const KeyEntry& entry);
 };
 
-std::string new_state_name(std::string_view kind);
-
 // The columns that hold states of all those types.
 Result<Schema> unite_state_columns(std::span<const Schema> all);
 

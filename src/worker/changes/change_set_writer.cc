@@ -51,7 +51,7 @@ Result<std::optional<ChangeSet>> ChangeSetFile::finish() {
 }
 
 ChangeSetWriter::ChangeSetWriter(storage::Store& store, const TableLayout& table, std::vector<std::string> key,
-                                 ChangeStamp stamp, const std::string& cache_folder, const Ledger::GoesOn& goes_on)
+                                 RowStamp stamp, const std::string& cache_folder, const Ledger::GoesOn& goes_on)
     : store_(store),
       columns_(table.schema),
       key_(std::move(key)),

@@ -37,7 +37,7 @@ class ChangeSetFile {
 class ChangeSetWriter {
  public:
   // `table` must outlive it.
-  ChangeSetWriter(storage::Store& store, const TableLayout& table, std::vector<std::string> key, ChangeStamp stamp,
+  ChangeSetWriter(storage::Store& store, const TableLayout& table, std::vector<std::string> key, RowStamp stamp,
                   const std::string& cache_folder, const Ledger::GoesOn& goes_on);
 
   // The row is read only if its key turns out to be deleted. `file` must outlive the writer.
@@ -63,7 +63,7 @@ class ChangeSetWriter {
   storage::Store& store_;
   const Schema& columns_;
   std::vector<std::string> key_;
-  ChangeStamp stamp_;
+  RowStamp stamp_;
   Ledger::GoesOn goes_on_;
   std::unique_ptr<Ledger> gone_;  // By key: the row's file, its position, and a digest of its content.
   std::vector<const DataFile*> files_;

@@ -73,7 +73,7 @@ class GroupSink final : public Sink {
         distinct_calls_(
             setup.request.job.aggregation.value().can_count_distinct() ? aggregate_->distinct_columns().size() : 0),
         shelf_(std::move(shelf)),
-        roots_(setup.store, table::side_file_path(setup.request.table.side_folder, new_state_name("loaded"))) {}
+        roots_(setup.store, table::side_file_path(setup.request.table.side_folder, new_key_file_name("loaded"))) {}
 
   Result<void> begin(const SinkBatch& batch) override {
     if (batch.rows->num_rows() == 0) return {};

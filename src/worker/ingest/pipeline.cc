@@ -145,7 +145,8 @@ Result<void> Pipeline::finish_next_window(Shaped& shaped) {
 
 Result<codec::Rows> Pipeline::explode_next_window() {
   PendingExplode& pending = pending_explodes_.back();
-  auto rows = apply(std::get<ExplodeStep>(job_.transform[pending.step]), pending.input, scope_, pending.windows[pending.next]);
+  auto rows =
+      apply(std::get<ExplodeStep>(job_.transform[pending.step]), pending.input, scope_, pending.windows[pending.next]);
   if (++pending.next == pending.windows.size()) pending_explodes_.pop_back();
   return rows;
 }

@@ -109,8 +109,8 @@ class Pipeline {
   std::optional<Located> aggregate_rows_;
   // These three are of the batch at hand.
   std::vector<codec::Rescue> rescued_;
-  std::vector<PendingExplode> pending_explodes_;                 // The innermost is last.
-  std::vector<codec::Rejection> rejections_;  // Of all its windows.
+  std::vector<PendingExplode> pending_explodes_;  // The innermost is last.
+  std::vector<codec::Rejection> rejections_;      // Of all its windows.
 };
 
 }  // namespace freshet::worker

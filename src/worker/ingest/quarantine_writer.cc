@@ -54,9 +54,7 @@ Result<std::vector<DataFile>> QuarantineWriter::finish() {
 
 Result<void> QuarantineWriter::flush() {
   held_ = 0;
-  const auto type = codec::to_arrow(row_type_)->type();
-  const auto rows = rows_.finish(rows_.length(), type);
-  return files_.append(*arrow::RecordBatch::Make(arrow::schema(type->fields()), rows->length, rows->child_data));
+  return files_.append(*rows_.finish_rows());
 }
 
 std::unexpected<Error> fails_the_flow(const Origin& origin, const std::string& rule, const std::string& error) {

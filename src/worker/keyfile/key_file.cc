@@ -8,6 +8,8 @@
 #include <cstring>
 
 #include "base/damage.h"
+#include "base/ids.h"
+#include "base/text.h"
 #include "worker/keyfile/key_content.h"
 
 namespace freshet::worker {
@@ -106,6 +108,8 @@ Result<void> for_each_entry(std::string_view bytes, const std::string& path, con
 }
 
 }  // namespace
+
+std::string new_key_file_name(std::string_view kind) { return text("{}-{}.keys", kind, random_uuid()); }
 
 std::string_view keep(std::string_view bytes, std::pmr::memory_resource& memory) {
   if (bytes.empty()) return {};

@@ -19,6 +19,9 @@ namespace freshet::worker {
 // shard a million million rows.
 constexpr int kShardShift = 40;
 
+// One that no other file has. It starts with `kind`.
+std::string new_key_file_name(std::string_view kind);
+
 // A file may hold several entries with one key.
 struct KeyEntry {
   std::string_view key;

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "base/damage.h"
-#include "base/ids.h"
 #include "model/definition/location.h"
 #include "table/layout.h"
+#include "worker/keyfile/key_file.h"
 
 namespace freshet::worker {
 namespace {
@@ -149,7 +149,7 @@ Result<void> Ledger::write_held() {
     later += size;
   }
 
-  const std::string name = text("ledger-{}.keys", random_uuid());
+  const std::string name = new_key_file_name("ledger");
   RunWriter writer(store_, local_path_of(name));
   std::int64_t entries = 0;
   const auto write = [&](const RunEntry& entry) -> Result<bool> {

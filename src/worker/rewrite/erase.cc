@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/ids.h"
 #include "table/deletes/position_deletes.h"
 #include "table/layout.h"
 #include "table/rows/file_scan.h"
@@ -39,7 +38,7 @@ class Eraser {
       return table::side_file_path(request_.table.side_folder, name);
     };
     TRY_ASSIGN(const KeyFile file, KeyFile::open(store_, path_of(segment.name)));
-    segment.name = text("deleted-{}.keys", random_uuid());
+    segment.name = new_key_file_name("deleted");
     KeyFileWriter kept(store_, path_of(segment.name));
     TRY(file.scan({}, [&](const KeyEntry& entry) -> Result<void> {
       TRY_ASSIGN(const bool is_erased, has_erased_part(std::string(entry.key)));

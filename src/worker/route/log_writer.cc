@@ -62,14 +62,12 @@ Result<void> LogWriter::write(int route) {
   const auto entry = chunks_.extract(route);
   Chunk& chunk = entry.mapped();
   held_ -= chunk.size;
-  const auto type = codec::to_arrow(row_type_)->type();
-  const auto data = chunk.rows.finish(chunk.rows.length(), type);
-  codec::BatchPtr rows = arrow::RecordBatch::Make(arrow::schema(type->fields()), data->length, data->child_data);
+  codec::BatchPtr rows = chunk.rows.finish_rows();
   const std::int64_t place = (std::int64_t{request_.shard} << 32) + chunks_written_++;
   auto column = log_columns().end() - kColumnsOfChunk;
   for (const std::int64_t value : {std::int64_t{route}, place, request_.commit, to_micros(request_.stream_time)}) {
-    TRY_ASSIGN(rows,
-               set_column(*rows, column->name, codec::repeat(value, codec::to_arrow(*column)->type(), data->length)));
+    TRY_ASSIGN(rows, set_column(*rows, column->name,
+                                codec::repeat(value, codec::to_arrow(*column)->type(), rows->num_rows())));
     ++column;
   }
   return files_.append(*rows);

@@ -16,7 +16,7 @@ Scope::Scope(const IngestJob& job, const InputSchemas& known, Provenance provena
     : job_(job),
       known_parsed_(known.parsed),
       provenance_(std::move(provenance)),
-      names_are_final_(job.decoding.declared && job.decoding.extra_fields != ExtraFields::add && job.joins.empty()) {}
+      names_are_final_(!job.decoding.admits_new_columns() && job.joins.empty()) {}
 
 Result<sql::RowQuery*> Scope::prepared(sql::Form form, const Located& sql, const arrow::RecordBatch& rows,
                                        const std::string& rule) {

@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "base/ids.h"
 #include "base/text.h"
 #include "table/layout.h"
 #include "table/live_files.h"
@@ -15,7 +14,7 @@ namespace freshet::worker {
 ChangeLog::ChangeLog(storage::Store& store, const TableLayout& table, Merging merging)
     : schema_(table.schema),
       merging_(std::move(merging)),
-      log_(store, table::side_file_path(table.side_folder, text("changes-{}.keys", random_uuid())), 16 * kMiB) {}
+      log_(store, table::side_file_path(table.side_folder, new_key_file_name("changes")), 16 * kMiB) {}
 
 Result<void> ChangeLog::add(const codec::BatchPtr& rows, const RowChanges& changes,
                             std::span<const std::int32_t> records, std::int64_t first_record,

@@ -1,6 +1,5 @@
 #include "worker/upsert/deleted_keys.h"
 
-#include "base/ids.h"
 #include "table/layout.h"
 
 namespace freshet::worker {
@@ -12,7 +11,7 @@ DeletedKeyStore::DeletedKeyStore(storage::Store& store, KeyCache& cache, const M
       since_(now_ - request.merging.remember),
       is_first_share_(request.share == 0),
       segments_(request.state.deleted),
-      name_(text("deleted-{}.keys", random_uuid())),
+      name_(new_key_file_name("deleted")),
       added_(store, table::side_file_path(side_folder_, name_)) {
   std::erase_if(segments_, [&](const DeletedKeys& segment) { return segment.newest < since_; });
 }

@@ -64,7 +64,7 @@ class Merge {
         deleted_(store, cache_, request),
         files_(store, request),
         writer_(store, request.table, request.file_size),
-        removed_(store, table::side_file_path(request.table.side_folder, new_state_name("removed"))) {
+        removed_(store, table::side_file_path(request.table.side_folder, new_key_file_name("removed"))) {
     result_.state = request.state;
     if (request.change_set)
       change_set_.emplace(store, request.table, request.merging.key, *request.change_set, request.merging.cache_folder,

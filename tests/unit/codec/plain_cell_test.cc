@@ -7,6 +7,7 @@
 #include <string>
 
 #include "codec/arrow/arrow_schema.h"
+#include "codec/records/decoder.h"
 
 namespace freshet::codec::csv {
 namespace {
@@ -25,6 +26,7 @@ TEST(PlainCell, GivesTheValueThatAnyCellIsReadAs) {
     for (auto size = 1 + (random() % 18); size > 0; --size) cell += kCharacters[random() % kCharacters.size()];
     const Field field{.name = "value", .kind = random() % 2 == 0 ? Kind::int64 : Kind::float64};
     const Style& style = styles[random() % styles.size()];
+    cell.reserve(cell.size() + kRecordPadding);
     ColumnBuilder quick(field, "value");
     if (!add_plain_cell(quick, cell, style)) continue;
     ++plain_cells;

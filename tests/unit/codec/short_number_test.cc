@@ -1,4 +1,4 @@
-#include "codec/json/short_number.h"
+#include "codec/bytes/short_number.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <regex>
 #include <string>
 
-namespace freshet::codec::json {
+namespace freshet::codec {
 namespace {
 
 TEST(ShortNumber, AgreesWithTheGrammarAndWithStrtod) {
@@ -32,4 +32,4 @@ TEST(ShortNumber, AgreesWithTheGrammarAndWithStrtod) {
 }
 
 }  // namespace
-}  // namespace freshet::codec::json
+}  // namespace freshet::codec

@@ -161,7 +161,7 @@ void ColumnChunk::take_in_reused_values(parquet::EncodedStatistics& page_bounds)
 Bytes ColumnChunk::memory() const {
   const std::size_t open = definition_.size() + repetition_.size() + std::span(indexes_).size_bytes() + plain_.size();
   return bytes_in_pages_ + static_cast<Bytes>(open + (dictionary_ ? dictionary_->memory() : 0) +
-                                        (bloom_filter_ ? bloom_filter_->memory() : 0));
+                                              (bloom_filter_ ? bloom_filter_->memory() : 0));
 }
 
 // Spark and DuckDB order NaN above every number, and skip whatever has bounds that rule a value out. So a chunk that

@@ -6,10 +6,11 @@
 #include <cstring>
 #include <string_view>
 
-namespace freshet::codec::json {
+namespace freshet::codec {
 
-// A JSON number of at most eight characters after its sign, without an exponent. Most are such, and are read here as
-// one word: a loop over digits ends where the processor does not expect it, which costs more than the digits do.
+// A number as JSON spells it, of at most eight characters after its sign and without an exponent. Most are such, and
+// are read here as one word: a loop over digits ends where the processor does not expect it, which costs more than the
+// digits do.
 class ShortNumber {
  public:
   // Nine bytes from the token's start must be readable.
@@ -38,6 +39,8 @@ class ShortNumber {
 
   [[nodiscard]] bool is_number() const { return valid_; }
   [[nodiscard]] bool is_integer() const { return valid_ && scale_ == 0; }
+  // How many digits follow the dot.
+  [[nodiscard]] int scale() const { return scale_; }
   [[nodiscard]] std::int64_t integer() const { return negative_ ? -digits_ : digits_; }
   // Both sides of the division are exact, so it rounds as the decimal would.
   [[nodiscard]] double real() const {
@@ -53,4 +56,4 @@ class ShortNumber {
   std::int64_t digits_ = 0;
 };
 
-}  // namespace freshet::codec::json
+}  // namespace freshet::codec
