@@ -102,4 +102,4 @@ def test_the_recipe_has_the_projects_version_and_the_toolchains_pins(project):
     needs = recipe["requirements"]["build"] + recipe["requirements"]["host"]
     pins = set(yaml.safe_load((ROOT / "tools/toolchain.yml").read_text())["dependencies"])
     missing = pins - {each.replace(" ", "=").removesuffix(".*") for each in needs}
-    assert {each.partition("=")[0] for each in missing} == {"pkg-config", "libarrow-compute"}  # Neither is linked.
+    assert {each.partition("=")[0] for each in missing} == {"pkg-config"}  # It is not linked.
