@@ -115,6 +115,19 @@ def test_reset_reads_again_under_the_new_definition_and_can_be_undone(project):
     project.audit()
 
 
+def test_a_partitioned_table_is_reset_from_deletes_alone(project):
+    project.configure(to={"key": "id", "delete_when": "gone", "partition_by": "kind"})
+    project.feed([{"id": 1, "kind": "a"}])
+    project.feed([{"id": 2, "gone": True}])
+    (project.inbox / "000000.jsonl").unlink()
+    project.run("reset", "events", "--yes", "--force")
+    assert project.ids() == []
+    project.put("later.jsonl", [{"id": 3, "kind": "b"}])
+    project.sync()
+    assert project.ids("kind = 'b'") == [3]
+    assert [field.name for field in project.table().spec().fields] == ["kind"]
+
+
 def test_readers_see_the_old_rows_until_a_reset_has_caught_up_and_one_cut_short_changes_nothing(project):
     project.feed(numbered(0, 300))
     project.configure(max_commit_size="1B", transform=[{"derive": {"id": "id + 1000"}}])

@@ -87,7 +87,10 @@ Result<Swap> Redo::prepare_swap(const MainTable& staged, const std::string& stag
     if (staged.metadata().properties.contains(key)) batch.properties[key] = staged.metadata().properties.at(key);
   }
   if (!flow.steps.empty()) batch.properties[lake::kStepsKey] = flow.steps;
-  if (batch.layout.schema.empty()) batch.layout = real.empty_batch("").layout;
+  // Records that leave no row, such as deletes, need not show the columns that the table is partitioned by.
+  const bool has_files = iceberg::total(staged.metadata(), "total-data-files") > 0;
+  if (batch.layout.schema.empty() || (!has_files && !iceberg::check_specs(real.metadata(), batch.layout.schema)))
+    batch.layout = real.empty_batch("").layout;
   TRY(iceberg::check_specs(real.metadata(), batch.layout.schema));
   batch.quarantine.becomes = staged.quarantine().metadata().current_snapshot()->manifest_list;
 
