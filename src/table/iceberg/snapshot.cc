@@ -232,6 +232,8 @@ std::int64_t total(const TableMetadata& table, const std::string& key) {
 
 Result<TableChange> prepare_change(storage::Store& store, const TableMetadata& table, const SnapshotPlan& plan) {
   TRY(check_format_version(table.format_version));
+  if (plan.parent && *plan.parent >= 0 && !table.snapshots.contains(*plan.parent))
+    return fail(Fault::conflict, "the snapshot {} has expired meanwhile, so choose a later one", *plan.parent);
   const Schema named = with_iceberg_names(plan.schema, table, plan.spec);
   TRY_ASSIGN(const Snapshot snapshot, SnapshotWriter(store, table, plan, named).write());
   return TableChange{plan.time,

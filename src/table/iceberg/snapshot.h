@@ -32,7 +32,7 @@ struct SnapshotPlan {
   Properties properties;
   Time time;
   std::vector<std::string> sort_by;  // Without any, the table's order stays while it can.
-  // The snapshot to go on from instead of the current one. One that is not in the table stands for none.
+  // The snapshot to go on from instead of the current one. It must still be in the table; -1 stands for none.
   std::optional<std::int64_t> parent;
   // Writes every manifest again. An inherited one may still list removed files, with the bounds of their values.
   bool renews_manifests = false;

@@ -109,6 +109,9 @@ TEST(Simulation, ATargetGetsTheKeysOfItsDeletesAfterARewindToAnEmptyTable) {
   EXPECT_EQ(simulate({710'039}).problem, "");
 }
 
+// In this seed, the snapshot that an aggregate is being rewound to expires before the rewind commits.
+TEST(Simulation, ARewindLosesNoRowsWhenItsSnapshotExpiresMeanwhile) { EXPECT_EQ(simulate({902'741}).problem, ""); }
+
 TEST(Simulation, ASeedMakesTheSameCallsEveryTime) {
   for (std::uint64_t seed = 0; seed < 5; ++seed) EXPECT_EQ(simulate({seed}).fingerprint, simulate({seed}).fingerprint);
   EXPECT_NE(simulate({0}).fingerprint, simulate({1}).fingerprint);
