@@ -75,6 +75,21 @@ def test_a_reader_stops_when_its_input_is_reset_until_it_is_reset_too(project):
     project.audit("b")
 
 
+def test_a_reader_that_was_reset_after_one_rollback_stops_at_the_next(project):
+    define(project, {"a": source("a"), "b": reader("b", "a")})
+    for number in range(3):
+        land(project, "a", [{"id": number}])
+    project.sync()
+    for left in ([0, 1], [0]):
+        table = project.table("shop.a")
+        table.manage_snapshots().rollback_to_snapshot(table.current_snapshot().parent_snapshot_id).commit()
+        assert "freshet reset b --yes" in project.run("sync", "b", status=1)
+        project.run("reset", "b", "--yes")
+        assert project.ids(name="shop.b") == left
+    project.sync()
+    assert project.ids(name="shop.b") == [0, 1, 2]
+
+
 def test_retention_waits_for_the_slowest_reader(project):
     kept = source("a") | {"to": {"table": "shop.a", "retention": "1ms"}}
     define(project, {"a": kept, "b": reader("b", "a")})

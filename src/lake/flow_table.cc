@@ -89,12 +89,31 @@ Result<FlowTable> as_last_committed(const Lake& lake, const TableName& name, ice
   return table;
 }
 
+// How often the table has gone back since Freshet's last commit, as far as its log of snapshots still tells.
+std::int64_t count_rollbacks(const iceberg::TableMetadata& table) {
+  std::int64_t rollbacks = 0;
+  std::int64_t newest = 0;
+  for (const auto& [time, id] : table.history) {
+    const auto found = table.snapshots.find(id);
+    if (found == table.snapshots.end()) continue;
+    const iceberg::Snapshot& snapshot = found->second;
+    if (snapshot.sequence_number <= newest) {
+      ++rollbacks;
+    } else if (snapshot.summary.contains(kCheckpointKey)) {
+      rollbacks = 0;
+    }
+    newest = std::max(newest, snapshot.sequence_number);
+  }
+  return rollbacks;
+}
+
 // Gives the table the checkpoint of its current snapshot, or of the nearest ancestor. Returns false if none has one.
 Result<bool> take_current_checkpoint(FlowTable& table) {
   TRY_ASSIGN(auto checkpoint, checkpoint_at(table, table.metadata.current_snapshot_id));
   if (!checkpoint) return false;
   table.checkpoint = *std::move(checkpoint);
-  if (table.was_rolled_back()) ++table.generation;
+  // Each rollback has a generation of its own, as a reader may have been reset between two of them.
+  if (table.was_rolled_back()) table.generation += std::max<std::int64_t>(count_rollbacks(table.metadata), 1);
   return true;
 }
 
