@@ -291,7 +291,9 @@ def test_tls_is_verified(mysql, tmp_path):
     for parameters, words in refusals.items():
         mysql.define(url=f"{mysql.url(user)}?{parameters}")
         assert words in mysql.project.run("check", "--connect", status=1)
-    mysql.define(url=f"{mysql.url(user)}?ssl-mode=VERIFY_IDENTITY&ssl-ca={certificate}")
+    trusted = tmp_path / "root+server.pem"  # Only in a form is a plus a space.
+    trusted.write_bytes(certificate.read_bytes())
+    mysql.define(url=f"{mysql.url(user)}?ssl-mode=VERIFY_IDENTITY&ssl-ca={trusted}")
     mysql.project.sync()
     mysql.run("insert into t values (2, 2)")
     mysql.sync_and_compare("t")

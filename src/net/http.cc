@@ -117,11 +117,15 @@ std::string url_escape(std::string_view part) {
   return Handle<char, curl_free>(curl_easy_escape(nullptr, part.data(), static_cast<int>(part.size()))).get();
 }
 
-std::string url_unescape(std::string part) {
-  std::ranges::replace(part, '+', ' ');
+std::string url_unescape(const std::string& part) {
   int size = 0;
   const Handle<char, curl_free> plain(curl_easy_unescape(nullptr, part.data(), static_cast<int>(part.size()), &size));
   return {plain.get(), static_cast<std::size_t>(size)};
+}
+
+std::string form_unescape(std::string part) {
+  std::ranges::replace(part, '+', ' ');
+  return url_unescape(part);
 }
 
 std::string host_in(const std::string& address) {

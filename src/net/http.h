@@ -43,8 +43,9 @@ Result<HttpResponse> http_send_repeatable(const HttpRequest& request);
 std::optional<Time> parse_http_date(const std::string& written);
 
 std::string url_escape(std::string_view part);
+std::string url_unescape(const std::string& part);
 // Reads text as a form encodes it, with + for a space.
-std::string url_unescape(std::string part);
+std::string form_unescape(std::string part);
 
 // The host in "host", "host:port" or "[::1]:port".
 std::string host_in(const std::string& address);

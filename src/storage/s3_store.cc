@@ -390,7 +390,7 @@ class S3Store final : public Store {
 
  private:
   static std::string key_in(const s3::ListObjectsV2Result& page, const std::string& written) {
-    return page.GetEncodingType() == s3::EncodingType::url ? net::url_unescape(written) : written;
+    return page.GetEncodingType() == s3::EncodingType::url ? net::form_unescape(written) : written;
   }
 
   Result<void> list_pages(const std::string& folder, s3::ListObjectsV2Request request,

@@ -34,12 +34,12 @@ std::optional<std::vector<std::string>> keys_in(const std::string& body, const s
   if (event.contains("Records") && event.at("Records").is_array()) {
     for (const json& record : event.at("Records")) {
       if (text_at(record, "/s3/bucket/name") == bucket)
-        keys.push_back(net::url_unescape(text_at(record, "/s3/object/key")));
+        keys.push_back(net::form_unescape(text_at(record, "/s3/object/key")));
     }
   } else if (text_at(event, "/source") == "aws.s3") {
     // The key may or may not be escaped, so both spellings are tried. The wrong one costs only a request.
     const std::string key = text_at(event, "/detail/object/key");
-    if (text_at(event, "/detail/bucket/name") == bucket) keys = {key, net::url_unescape(key)};
+    if (text_at(event, "/detail/bucket/name") == bucket) keys = {key, net::form_unescape(key)};
   } else if (text_at(event, "/Event") != "s3:TestEvent") {
     return std::nullopt;
   }
