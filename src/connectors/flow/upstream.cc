@@ -124,6 +124,15 @@ bool has_unread(const Checkpoint& input, const TableName& table, const Position&
          (input.last_commit_with_rows > own->commit || input.stream_time > read->through);
 }
 
+std::optional<std::int64_t> commit_reached(const Checkpoint& input, const TableName& table, const Position& position) {
+  if (!has_unread(input, table, position)) return std::nullopt;
+  const FlowPosition read = read_position<FlowPosition>(position).value_or(std::nullopt).value_or(FlowPosition{});
+  const auto own = std::ranges::find(read.inputs, table, &InputPosition::table);
+  if (own == read.inputs.end()) return 0;
+  if (own->changes_after || own->outside_change) return std::nullopt;
+  return own->generation == input.generation ? own->commit : 0;
+}
+
 Result<Schema> input_columns(const lake::Lake& lake, const SourceDefinition& source) {
   Schema united;
   for (const FlowInput& input : source.inputs) {

@@ -24,6 +24,10 @@ Result<IngestJob> current_ingest_job(const lake::Lake& lake, const Flow& flow, c
 // Whether the input has rows beyond a reader's position, or has been changed under it.
 bool has_unread(const Checkpoint& input, const TableName& table, const Position& position);
 
+// The input's last commit that a reader at this position has come to. Unset if it has read all, or does not read
+// appended rows.
+std::optional<std::int64_t> commit_reached(const Checkpoint& input, const TableName& table, const Position& position);
+
 // The commit of the input up to which a reader at this position needs no change set any more.
 std::int64_t changes_read(const TableName& input, std::int64_t generation, const Position& position);
 

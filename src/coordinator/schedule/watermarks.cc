@@ -7,6 +7,7 @@
 #include "connectors/flow/log.h"
 #include "connectors/flow/upstream.h"
 #include "connectors/source.h"
+#include "coordinator/flow_work.h"
 
 namespace freshet::coordinator {
 
@@ -158,13 +159,19 @@ bool Watermarks::is_ready(const std::string& flow, Duration step) {
   });
 }
 
-Time Watermarks::needed_after(const std::string& flow) {
+RowLimit Watermarks::needed_after(const std::string& flow) {
   const std::scoped_lock lock(mutex_);
-  Time needed = Time::max();
+  RowLimit needed = kAfterAllRows;
   if (!nodes_.contains(flow)) return needed;
+  const Node& node = nodes_.at(flow);
   Memo memo;
-  for (const Edge& reader : nodes_.at(flow).readers)
-    needed = std::min(needed, watermark(nodes_.at(reader.flow), memo) + reader.wait);
+  for (const Edge& edge : node.readers) {
+    const Node& reader = nodes_.at(edge.flow);
+    needed.time = std::min(needed.time, watermark(reader, memo) + edge.wait);
+    if (edge.join || edge.route || !node.checkpoint) continue;
+    if (const auto commit = connectors::commit_reached(*node.checkpoint, node.table, position_on(reader, edge)))
+      needed.commit = std::min(needed.commit, *commit);
+  }
   return needed;
 }
 

@@ -55,8 +55,9 @@ class Watermarks {
   Time limit_of(const std::string& flow);
   // Whether a sync of this reader would now find slices, or at least `step` of stream time, to move over.
   bool is_ready(const std::string& flow, Duration step);
-  // What comes after this stream time may still be read, or joined as of its own time.
-  Time needed_after(const std::string& flow);
+  // What has a later stream time may still be read, or joined as of its own time. So may the rows of a later commit:
+  // one that lands late, as from a writer that was frozen, has a stream time that its readers have passed.
+  RowLimit needed_after(const std::string& flow);
   // The position of each flow that reads its changes, or copies them for a join. An unknown position is empty.
   [[nodiscard]] std::vector<Position> reader_positions(const std::string& flow) const;
   // Of the family's member with that routed value. An unknown position is empty.

@@ -33,14 +33,18 @@ Result<const Field*> time_column(const Schema& schema, const std::string& name) 
 Result<std::vector<LiveFile>> no_longer_needed(const ServicedTable& serviced, std::vector<LiveFile> files) {
   if (serviced.is_quarantine()) return files;
   const bool target_lags = serviced.work.flow.target && !serviced.main.checkpoint().undelivered.empty();
-  const Time needed_after = target_lags ? Time() : serviced.work.needed_after();
-  if (needed_after == Time::max()) return files;
-  const int time_id = serviced.table.own_columns().time;
-  TRY(table::add_missing_bounds(serviced.store(), files, serviced.table.columns(), time_id));
-  std::erase_if(files, [&](const LiveFile& file) {
-    const auto times = iceberg::integer_bounds(file.data, time_id);
-    return !times || times->second > to_micros(needed_after);
-  });
+  const RowLimit needed_after = target_lags ? RowLimit{} : serviced.work.needed_after();
+  const auto spare_files_past = [&](int column_id, std::int64_t limit) -> Result<void> {
+    TRY(table::add_missing_bounds(serviced.store(), files, serviced.table.columns(), column_id));
+    std::erase_if(files, [&](const LiveFile& file) {
+      const auto bounds = iceberg::integer_bounds(file.data, column_id);
+      return !bounds || bounds->second > limit;
+    });
+    return {};
+  };
+  const OwnColumns own = serviced.table.own_columns();
+  if (needed_after.time != kAfterAllRows.time) TRY(spare_files_past(own.time, to_micros(needed_after.time)));
+  if (needed_after.commit != kAfterAllRows.commit) TRY(spare_files_past(own.commit, needed_after.commit));
   return files;
 }
 

@@ -46,7 +46,7 @@ class StateCompactionService final : public TableService {
     const AggregateState& state = checkpoint.aggregate;
     if (serviced.is_quarantine() || !flow.aggregation || state.segments.empty()) return Planned::nothing;
     // Only a join looks back, and only as far as its own flow is behind.
-    const Time needed_after = flow.is_lookup() ? serviced.work.needed_after() : Time::max();
+    const Time needed_after = flow.is_lookup() ? serviced.work.needed_after().time : Time::max();
     const Time horizon = std::min(serviced.main.state().last_stream_time, needed_after);
     const std::optional<int> first =
         has_passed_many_slices(flow, checkpoint, horizon) ? 0 : first_to_merge(state.segments);

@@ -5,6 +5,7 @@
 
 #include "base/result.h"
 #include "base/units.h"
+#include "coordinator/flow_work.h"
 #include "lake/flow_table.h"
 
 namespace freshet::coordinator {
@@ -18,8 +19,8 @@ struct Neighbours {
   std::function<Result<void>(Time, const std::stop_token&)> await_lookups = [](Time, const std::stop_token&) {
     return Result<void>();
   };
-  // Rows with a later stream time may still be read by another flow.
-  std::function<Time()> needed_after = Time::max;
+  // Rows with a later commit or stream time may still be read by another flow.
+  std::function<RowLimit()> needed_after = [] { return kAfterAllRows; };
   // How far each flow that reads the table's changes has got. An empty position keeps all change sets.
   std::function<std::vector<Position>()> reader_positions = [] { return std::vector<Position>(1); };
   // How far the member with that routed value has got in the flow's log. Empty if that is not known.

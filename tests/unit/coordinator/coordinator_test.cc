@@ -63,6 +63,38 @@ TEST_F(Simulated, GroupsLeaveAWindowOfStreamTimeThoughNoRecordComes) {
   EXPECT_EQ(groups_after(5min), 0);
 }
 
+// While the first coordinator is frozen in a sync, a second takes the reader past that sync's stream time.
+TEST_F(Simulated, RetentionWaitsForTheReaderOfACommitThatLandedLate) {
+  const std::string flows = R"(
+  a: {from: {files: in}, to: {table: a, retention: 10m}}
+  b: {from: {flow: a}, to: {table: b}})";
+  const TableName input{"main", "a"};
+  const TableName reader{"main", "b"};
+  coordinator::Coordinator frozen = start(flows);
+  send(R"({"id": 1})");
+  EXPECT_FALSE(frozen.sync("a").error);
+  bool has_thawed = false;
+  clusters.on_ingest = [&] {
+    if (std::exchange(has_thawed, true)) return;
+    clock.pass(1min);
+    EXPECT_FALSE(start(flows).sync("b").error);
+  };
+  send(R"({"id": 2})");
+  EXPECT_FALSE(frozen.sync("a").error);
+  EXPECT_EQ(rows_of(reader), 1);
+
+  coordinator::Coordinator next = start(flows);
+  const auto sync_after_an_hour = [&](const char* record) {
+    clock.pass(1h);
+    send(record);
+    for (const char* flow : {"a", "b"}) EXPECT_FALSE(next.sync(flow).error);
+  };
+  sync_after_an_hour(R"({"id": 3})");
+  EXPECT_EQ(rows_of(reader), 3);
+  sync_after_an_hour(R"({"id": 4})");
+  EXPECT_EQ(rows_of(input), 1);
+}
+
 // So many slices that a key's are remembered, and taken in several rounds. Each row says what it must be joined to.
 TEST_F(Simulated, AJoinThatIsFarBehindSeesEachSliceAsItWas) {
   coordinator::Coordinator coordinator = start(R"(
