@@ -63,6 +63,17 @@ Result<void> plan_return(const lake::Lake& lake, const iceberg::TableMetadata& q
   return {};
 }
 
+// The quarantine's snapshot in the savepoint that the main table is at, or null. If another engine wrote that snapshot,
+// it does not say which commit it follows.
+const iceberg::Snapshot* saved_with(const iceberg::TableMetadata& quarantine, const iceberg::TableMetadata& main) {
+  for (const auto& [name, reference] : main.references) {
+    const auto own = quarantine.references.find(name);
+    if (reference.is_tag && reference.snapshot_id == main.current_snapshot_id && own != quarantine.references.end())
+      return &quarantine.snapshots.at(own->second.snapshot_id);
+  }
+  return nullptr;
+}
+
 // Whether `snapshot`, which quarantine_at has found, cannot be an older one that expiry has merely left over.
 bool is_surely_of(const iceberg::TableMetadata& quarantine, const iceberg::Snapshot& snapshot,
                   const Checkpoint& checkpoint) {
@@ -181,7 +192,8 @@ Result<void> QuarantineTable::follow(const lake::FlowTable& main) {
     if (fresh.checkpoint.commit != commit || fresh.last_commit != main.last_commit) return overtaken(main.name);
     // The records of the undone commits will be read again, and those that were retried in them are due once more. This
     // commits even if no file changes, so that an undone commit's records cannot arrive afterwards.
-    TRY_ASSIGN(const iceberg::Snapshot* then, snapshot_for(main.checkpoint, /*may_leave_files_out=*/true));
+    TRY_ASSIGN(const iceberg::Snapshot* then,
+               snapshot_for(main.checkpoint, /*may_leave_files_out=*/true, saved_with(metadata_, main.metadata)));
     TRY(plan_return(lake(), metadata_, then, commit, plan));
     plan.summary[kUndoneKey] = plan.properties[kUndoneKey] = std::to_string(main.last_commit);
   } else if (const auto& list = main.checkpoint.quarantine.becomes) {
@@ -208,15 +220,15 @@ Result<std::string> QuarantineTable::prepare_restore(const std::string& savepoin
   return manifest_list;
 }
 
-Result<const iceberg::Snapshot*> QuarantineTable::snapshot_for(const Checkpoint& checkpoint,
-                                                               bool may_leave_files_out) const {
+Result<const iceberg::Snapshot*> QuarantineTable::snapshot_for(const Checkpoint& checkpoint, bool may_leave_files_out,
+                                                               const iceberg::Snapshot* saved) const {
   const iceberg::Snapshot* then = quarantine_at(metadata_, checkpoint.commit);
   if (then != nullptr && is_surely_of(metadata_, *then, checkpoint)) return then;
   const std::int64_t wanted = checkpoint.totals.quarantined;
   if (wanted == 0) return nullptr;
 
   // That snapshot may have expired. Another one will do, if its files of that time have the right number of records.
-  for (const iceberg::Snapshot* snapshot : {then, metadata_.current_snapshot()}) {
+  for (const iceberg::Snapshot* snapshot : {then, saved, metadata_.current_snapshot()}) {
     if (snapshot == nullptr) continue;
     TRY_ASSIGN(const auto entries, iceberg::live_entries(lake().store, snapshot));
     std::int64_t records = 0;

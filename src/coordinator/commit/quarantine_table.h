@@ -49,9 +49,9 @@ class QuarantineTable final : public ManagedTable {
     return {};
   }
   // A snapshot with the records that this table had at `checkpoint`, or null for none. With `may_leave_files_out`, it
-  // may also have files that hold only later records.
-  [[nodiscard]] Result<const iceberg::Snapshot*> snapshot_for(const Checkpoint& checkpoint,
-                                                              bool may_leave_files_out) const;
+  // may also have files that hold only later records. `saved` is one more snapshot to try.
+  [[nodiscard]] Result<const iceberg::Snapshot*> snapshot_for(const Checkpoint& checkpoint, bool may_leave_files_out,
+                                                              const iceberg::Snapshot* saved = nullptr) const;
 
   TableName name_;
   iceberg::TableMetadata metadata_;

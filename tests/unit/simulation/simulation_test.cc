@@ -112,6 +112,11 @@ TEST(Simulation, ATargetGetsTheKeysOfItsDeletesAfterARewindToAnEmptyTable) {
 // In this seed, the snapshot that an aggregate is being rewound to expires before the rewind commits.
 TEST(Simulation, ARewindLosesNoRowsWhenItsSnapshotExpiresMeanwhile) { EXPECT_EQ(simulate({902'741}).problem, ""); }
 
+// In this seed, another engine compacts a quarantine just before a savepoint, and later rolls the table back to that.
+TEST(Simulation, AQuarantineFollowsARollbackToASavepointThatAnotherEngineWrote) {
+  EXPECT_EQ(simulate({2'004'710}).problem, "");
+}
+
 TEST(Simulation, ASeedMakesTheSameCallsEveryTime) {
   for (std::uint64_t seed = 0; seed < 5; ++seed) EXPECT_EQ(simulate({seed}).fingerprint, simulate({seed}).fingerprint);
   EXPECT_NE(simulate({0}).fingerprint, simulate({1}).fingerprint);
