@@ -4,6 +4,7 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from tests.support.crashes import run_killed_first
+from tests.support.faults import COSTLY, costly
 from tests.support.kafka import SourceTopic
 from tests.support.pipelines import define, gone, keyed, reader, source, table_values
 from tests.support.project import lines, numbered, wait_until
@@ -90,6 +91,30 @@ def test_retried_records_are_due_again(project):
     project.feed(numbered(2, 3))
     rewind(project, when)
     assert project.ids() == [0, 2] and len(project.quarantined()) == 1
+    project.audit()
+
+
+def test_a_rewind_keeps_other_engines_from_expiring_the_retried_records(project):
+    def tagged_records():
+        table = project.table("shop.events_quarantine")
+        tags = [ref for name, ref in table.refs().items() if name != "main" and not name.startswith("rewind-")]
+        return [table.scan(snapshot_id=tag.snapshot_id).count() for tag in tags]
+
+    project.configure(validate={"small": {"check": "id < 1"}})
+    project.feed(costly(2, work=1))
+    when = moment()
+    project.configure()
+    project.run("quarantine", "retry", "events")
+    project.feed(costly(100_000))
+    project.configure(transform=COSTLY)
+    with project.start("rewind", "events", "--to", when, "--yes") as rewinding:
+        try:
+            wait_until(lambda: tagged_records() == [1])
+        finally:
+            rewinding.kill()
+    project.configure()
+    rewind(project, when)
+    assert len(project.quarantined()) == 1 and tagged_records() == []
     project.audit()
 
 

@@ -159,10 +159,11 @@ class Rewind {
     if (index == kStart && began.checkpoint.backfill.commits.empty()) {
       TRY(redo.start_empty(mark.position));
     } else if (flow_.has_state()) {
-      TRY(take_back_to_snapshot(redo.staging(), began, mark, snapshots_.at(mark.commit)));
+      TRY(take_back_to_snapshot(lake_, redo.staging(), began, mark, snapshots_.at(mark.commit)));
       return snapshots_.at(mark.commit);
     } else {
-      TRY(take_back_rows(work, redo.staging(), began, mark, std::ranges::any_of(marks_after(index), &Mark::is_retry)));
+      TRY(take_back_rows(work, lake_, redo.staging(), began, mark,
+                         std::ranges::any_of(marks_after(index), &Mark::is_retry)));
     }
     return std::nullopt;
   }

@@ -47,10 +47,17 @@ Result<MainTable> staged_at(const lake::Lake& staging, lake::FlowTable state, Ch
   return MainTable::continuing_from(staging, std::move(state));
 }
 
+// This tags the real quarantine, not the staged one: another engine may expire its snapshots while the rewind runs.
+Result<std::string> hold_quarantine(const lake::Lake& real, const TableName& main, const std::string& savepoint,
+                                    const Checkpoint& checkpoint) {
+  TRY_ASSIGN(QuarantineTable quarantine, QuarantineTable::load(real, main));
+  return quarantine.prepare_restore(savepoint, checkpoint);
+}
+
 }  // namespace
 
-Result<void> take_back_rows(const FlowWork& work, const lake::Lake& staging, const lake::FlowTable& began,
-                            const Mark& mark, bool has_retries_since) {
+Result<void> take_back_rows(const FlowWork& work, const lake::Lake& real, const lake::Lake& staging,
+                            const lake::FlowTable& began, const Mark& mark, bool has_retries_since) {
   Checkpoint checkpoint = began.checkpoint;
   checkpoint.position = mark.position;
   checkpoint.totals = mark.totals;
@@ -69,8 +76,9 @@ Result<void> take_back_rows(const FlowWork& work, const lake::Lake& staging, con
   std::optional<std::string> quarantine;
   // A retry has taken out earlier records, which are due once more.
   if (has_retries_since) {
-    TRY_ASSIGN(quarantine, before.quarantine().prepare_restore(
-                               "", {.commit = mark.commit, .totals = mark.totals, .quarantine = {.becomes = ""}}));
+    TRY_ASSIGN(quarantine,
+               hold_quarantine(real, began.name, "",
+                               {.commit = mark.commit, .totals = mark.totals, .quarantine = {.becomes = ""}}));
   } else {
     TRY_ASSIGN(Batch records, without_commits({work, before, before.quarantine()}, taken));
     if (std::exchange(records.counts.removed, 0) !=
@@ -90,21 +98,22 @@ Result<void> take_back_rows(const FlowWork& work, const lake::Lake& staging, con
   return staged.commit(batch);
 }
 
-Result<void> take_back_to_snapshot(const lake::Lake& staging, const lake::FlowTable& began, const Mark& mark,
-                                   std::int64_t snapshot_id) {
+Result<void> take_back_to_snapshot(const lake::Lake& real, const lake::Lake& staging, const lake::FlowTable& began,
+                                   const Mark& mark, std::int64_t snapshot_id) {
   TRY_ASSIGN(auto checkpoint, lake::checkpoint_at(began, snapshot_id));
+  // A savepoint has a tag on the quarantine too, whose other snapshots of that time may have expired.
+  std::string savepoint;
+  for (const auto& [name, reference] : began.metadata.references) {
+    if (reference.is_tag && reference.snapshot_id == snapshot_id) savepoint = name;
+  }
+  TRY_ASSIGN(std::string quarantine, hold_quarantine(real, began.name, savepoint, checkpoint.value()));
   TRY_ASSIGN(MainTable staged, staged_at(staging, began, std::move(checkpoint).value()));
   Batch batch = staged.empty_batch("rewind");
   batch.parent = snapshot_id;
   batch.position = mark.position;
   batch.forgets_dropped_columns = true;
   TRY(choose_layout(began.metadata, began.metadata.snapshots.at(snapshot_id), batch.layout));
-  // A savepoint has a tag on the quarantine too, whose other snapshots of that time may have expired.
-  std::string savepoint;
-  for (const auto& [name, reference] : began.metadata.references) {
-    if (reference.is_tag && reference.snapshot_id == snapshot_id) savepoint = name;
-  }
-  TRY_ASSIGN(batch.quarantine.becomes, staged.quarantine().prepare_restore(savepoint, staged.checkpoint()));
+  batch.quarantine.becomes = std::move(quarantine);
   return staged.commit(batch);
 }
 
