@@ -118,6 +118,25 @@ def test_a_rewind_keeps_other_engines_from_expiring_the_retried_records(project)
     project.audit()
 
 
+def test_a_restore_to_before_the_first_row_empties_the_readers_of_its_changes(project):
+    flows = {
+        "events": source("events", to={"table": "shop.events", "key": "id"}),
+        "copy": reader("copy", "events", to={"key": "id"}),
+        "sums": reader("sums", "events", aggregate="select id, count(*) as n from input group by id"),
+    }
+    define(project, flows)
+    feed(project, ["unreadable"])
+    project.run("table", "savepoint", "shop.events", "empty")
+    feed(project, numbered(0, 3))
+    assert project.ids(name="shop.copy") == project.ids(name="shop.sums") == [0, 1, 2]
+    project.run("table", "restore", "shop.events", "empty")
+    project.run("sync", "copy")
+    project.run("sync", "sums")
+    assert project.ids(name="shop.copy") == project.ids(name="shop.sums") == []
+    project.sync()
+    assert project.ids(name="shop.copy") == project.ids(name="shop.sums") == [0, 1, 2]
+
+
 def pipeline(project, number, events=source, **options):
     flows = {
         "events": events("events", **version(number), **options),

@@ -53,6 +53,9 @@ Result<void> Swap::pass_on(const FlowWork& work, Rewound rewound) {
   rewinds.push_back(rewound);
   if (!rewound.has_change_set && !has_keyed_target) return {};
 
+  // A table that goes back to before its first row has learned no key, but its readers and its target need one to
+  // apply the deletes.
+  if (state.checkpoint.merge.key.empty()) state.checkpoint.merge.key = before.merge.key;
   const RowStamp stamp{state.last_commit + 1, next_change_time(table, batch.stream_time)};
   TRY_ASSIGN(const auto old_files, table.live_files());
   TRY_ASSIGN(const table::LiveFiles new_files, table::live_files(table.lake().store, &rows));
@@ -62,8 +65,6 @@ Result<void> Swap::pass_on(const FlowWork& work, Rewound rewound) {
     batch.has_examined_outside_changes = true;
   }
   if (has_keyed_target) {
-    // A table that goes back to its start and reads nothing has learned no key, but its target's deletes need one.
-    if (state.checkpoint.merge.key.empty()) state.checkpoint.merge.key = before.merge.key;
     batch.undelivered = std::vector<Undelivered>{};
     if (changed.set)
       batch.undelivered->push_back({.commit = stamp.commit, .since = stamp.time, .changes = changed.set->name});
