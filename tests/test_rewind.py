@@ -6,7 +6,7 @@ from confluent_kafka import TopicPartition
 from tests.support.crashes import run_killed_first
 from tests.support.faults import COSTLY, costly
 from tests.support.kafka import SourceTopic
-from tests.support.pipelines import define, gone, keyed, reader, source, table_values
+from tests.support.pipelines import define, gone, keyed, reader, send, source, table_values
 from tests.support.project import lines, numbered, wait_until
 from tests.support.readers import assert_everywhere
 from tests.support.repairs import feed, moment, rewind, version, versions
@@ -135,6 +135,24 @@ def test_a_restore_to_before_the_first_row_empties_the_readers_of_its_changes(pr
     assert project.ids(name="shop.copy") == project.ids(name="shop.sums") == []
     project.sync()
     assert project.ids(name="shop.copy") == project.ids(name="shop.sums") == [0, 1, 2]
+
+
+def test_a_restore_to_before_the_first_row_takes_away_the_matches_of_a_join(project):
+    flows = {"orders": keyed("orders"), "events": keyed("events")}
+    for kind in ("left", "inner"):
+        flows[kind] = reader(kind, "orders", join={"who": {"flow": "events", "using": "by", "type": kind}})
+    define(project, flows)
+    feed(project, ["unreadable"])
+    project.run("table", "savepoint", "shop.events", "empty")
+    send(project, "orders", [{"id": 1, "by": 7}])
+    feed(project, [{"id": 7, "name": "a"}])
+    assert table_values(project, "inner", "id who.name") == [(1, "a")]
+    project.run("table", "restore", "shop.events", "empty")
+    for kind in ("left", "inner"):
+        project.run("sync", kind)
+    assert table_values(project, "left", "id who.name") == [(1, None)] and project.ids(name="shop.inner") == []
+    project.sync()
+    assert table_values(project, "left", "id who.name") == table_values(project, "inner", "id who.name") == [(1, "a")]
 
 
 def pipeline(project, number, events=source, **options):

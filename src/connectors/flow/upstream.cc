@@ -16,10 +16,10 @@ bool has_unread_changes(const Checkpoint& input, const InputPosition& own) {
   return input.changes && !input.changes->sets.empty() && input.changes->sets.back().last_commit > own.changes_read;
 }
 
-// Leaves the key empty while the table has no rows.
+// Leaves the key empty until the table has had rows. One that went back to before its first row keeps its key.
 Result<void> view_table_with_key(const lake::Lake& lake, ViewedJoin& each) {
   TRY_ASSIGN(const lake::FlowTable table, lake::load_flow_table(lake, each.table));
-  if (table.checkpoint.totals.rows == 0) return {};
+  if (table.checkpoint.totals.rows == 0 && table.checkpoint.merge.key.empty()) return {};
   each.view.columns = visible_columns(table);
   each.key = table.checkpoint.merge.key;
   if (!each.as_of.empty()) std::erase(each.key, kValidFromColumn);
