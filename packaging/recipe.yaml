@@ -67,6 +67,7 @@ requirements:
     - libabseil
   run:
     - ca-certificates
+    - mariadb-connector-c 3.4.* # Unlike the other libraries, it does not add itself here.
     - tzdata
   ignore_run_exports:
     from_package: [gtest, cpp-httplib]
