@@ -102,4 +102,9 @@ std::optional<Time> JsonView::time() const {
   return parse_timestamp(words()).transform([](const Timestamp& stamp) { return from_micros(stamp.micros); });
 }
 
+std::string text_at(const nlohmann::json& holder, const char* pointer) {
+  const nlohmann::json::json_pointer path(pointer);
+  return holder.contains(path) && holder.at(path).is_string() ? holder.at(path).get<std::string>() : "";
+}
+
 }  // namespace freshet

@@ -95,4 +95,7 @@ class JsonView {
   std::shared_ptr<const nlohmann::ordered_json> value_;
 };
 
+// The text at that JSON pointer, or empty if there is none.
+std::string text_at(const nlohmann::json& holder, const char* pointer);
+
 }  // namespace freshet

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "net/google_token.h"
 
@@ -32,11 +33,6 @@ std::string namespace_path(std::string space) {
 }
 
 }  // namespace
-
-std::string text_at(const json& holder, const char* pointer) {
-  const json::json_pointer path(pointer);
-  return holder.contains(path) && holder.at(path).is_string() ? holder.at(path).get<std::string>() : "";
-}
 
 std::unexpected<Error> RestClient::Answer::failure() const {
   const Fault fault = status == kConflict                      ? Fault::conflict

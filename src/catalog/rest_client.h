@@ -9,9 +9,6 @@
 
 namespace freshet::catalog {
 
-// The text at that JSON pointer, or empty if there is none.
-std::string text_at(const nlohmann::json& holder, const char* pointer);
-
 // Iceberg's REST protocol: its prefix, its ways to authenticate, its errors and its pages. Safe to share between
 // threads.
 class RestClient {

@@ -2,6 +2,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "catalog/catalogs.h"
 #include "catalog/rest_client.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "base/together.h"
 #include "connectors/aws_clients.h"
@@ -20,11 +21,6 @@ constexpr std::size_t kMostPerSync = 10'000;
 constexpr std::size_t kMostPerCall = 10;  // SQS's limit.
 // Short, so that what a killed coordinator held comes back soon. A message that comes back too early is harmless.
 constexpr int kHiddenSeconds = 30;
-
-std::string text_at(const json& document, const char* pointer) {
-  const json::json_pointer path(pointer);
-  return document.contains(path) && document.at(path).is_string() ? document.at(path).get<std::string>() : "";
-}
 
 // The keys of that bucket's objects in a message; nothing if it is not a notification.
 std::optional<std::vector<std::string>> keys_in(const std::string& body, const std::string& bucket) {
