@@ -16,6 +16,28 @@ bool has_unread_changes(const Checkpoint& input, const InputPosition& own) {
   return input.changes && !input.changes->sets.empty() && input.changes->sets.back().last_commit > own.changes_read;
 }
 
+// One that cannot be read counts as none: the reader's next sync reports it.
+std::optional<FlowPosition> readable(const Position& position) {
+  return read_position<FlowPosition>(position).value_or(std::nullopt);
+}
+
+// Null if the reader has not begun that input.
+const InputPosition* place_in(const TableName& input, const std::optional<FlowPosition>& read) {
+  if (!read) return nullptr;
+  const auto own = std::ranges::find(read->inputs, input, &InputPosition::table);
+  return own == read->inputs.end() ? nullptr : &*own;
+}
+
+bool is_behind(const Checkpoint& input, const TableName& table, const std::optional<FlowPosition>& read) {
+  if (!read) return input.totals.rows > 0;
+  const InputPosition* own = place_in(table, read);
+  if (own == nullptr || (own->rows > 0 && own->generation != input.generation)) return true;
+  if (own->outside_change) return own->generation != input.generation || input.last_change() > own->commit;
+  if (own->changes_after) return own->rows == 0 ? input.totals.rows > 0 : has_unread_changes(input, *own);
+  return input.totals.rows > own->rows &&
+         (input.last_commit_with_rows > own->commit || input.stream_time > read->through);
+}
+
 // Leaves the key empty until the table has had rows. One that went back to before its first row keeps its key.
 Result<void> view_table_with_key(const lake::Lake& lake, ViewedJoin& each) {
   TRY_ASSIGN(const lake::FlowTable table, lake::load_flow_table(lake, each.table));
@@ -106,29 +128,20 @@ Result<IngestJob> current_ingest_job(const lake::Lake& lake, const Flow& flow, c
 }
 
 std::int64_t changes_read(const TableName& input, std::int64_t generation, const Position& position) {
-  const auto read = read_position<FlowPosition>(position).value_or(std::nullopt);
-  if (!read) return 0;
-  const auto own = std::ranges::find(read->inputs, input, &InputPosition::table);
-  return own != read->inputs.end() && own->generation == generation ? own->changes_read : 0;
+  const auto read = readable(position);
+  const InputPosition* own = place_in(input, read);
+  return own != nullptr && own->generation == generation ? own->changes_read : 0;
 }
 
 bool has_unread(const Checkpoint& input, const TableName& table, const Position& position) {
-  // The reader's next sync reports a position that cannot be read.
-  const auto read = read_position<FlowPosition>(position).value_or(std::nullopt);
-  if (!read) return input.totals.rows > 0;
-  const auto own = std::ranges::find(read->inputs, table, &InputPosition::table);
-  if (own == read->inputs.end() || (own->rows > 0 && own->generation != input.generation)) return true;
-  if (own->outside_change) return own->generation != input.generation || input.last_change() > own->commit;
-  if (own->changes_after) return own->rows == 0 ? input.totals.rows > 0 : has_unread_changes(input, *own);
-  return input.totals.rows > own->rows &&
-         (input.last_commit_with_rows > own->commit || input.stream_time > read->through);
+  return is_behind(input, table, readable(position));
 }
 
 std::optional<std::int64_t> commit_reached(const Checkpoint& input, const TableName& table, const Position& position) {
-  if (!has_unread(input, table, position)) return std::nullopt;
-  const FlowPosition read = read_position<FlowPosition>(position).value_or(std::nullopt).value_or(FlowPosition{});
-  const auto own = std::ranges::find(read.inputs, table, &InputPosition::table);
-  if (own == read.inputs.end()) return 0;
+  const auto read = readable(position);
+  if (!is_behind(input, table, read)) return std::nullopt;
+  const InputPosition* own = place_in(table, read);
+  if (own == nullptr) return 0;
   if (own->changes_after || own->outside_change) return std::nullopt;
   return own->generation == input.generation ? own->commit : 0;
 }
