@@ -63,15 +63,12 @@ Result<void> plan_return(const lake::Lake& lake, const iceberg::TableMetadata& q
   return {};
 }
 
-// The quarantine's snapshot in the savepoint that the main table is at, or null. If another engine wrote that snapshot,
-// it does not say which commit it follows.
-const iceberg::Snapshot* saved_with(const iceberg::TableMetadata& quarantine, const iceberg::TableMetadata& main) {
-  for (const auto& [name, reference] : main.references) {
-    const auto own = quarantine.references.find(name);
-    if (reference.is_tag && reference.snapshot_id == main.current_snapshot_id && own != quarantine.references.end())
-      return &quarantine.snapshots.at(own->second.snapshot_id);
-  }
-  return nullptr;
+// The quarantine's snapshot in that savepoint, or null. If another engine wrote that snapshot, it does not say which
+// commit it follows.
+const iceberg::Snapshot* saved_in(const iceberg::TableMetadata& quarantine, const std::string& savepoint) {
+  const auto tag = quarantine.references.find(savepoint);
+  return tag != quarantine.references.end() && tag->second.is_tag ? &quarantine.snapshots.at(tag->second.snapshot_id)
+                                                                  : nullptr;
 }
 
 // Whether `snapshot`, which quarantine_at has found, cannot be an older one that expiry has merely left over.
@@ -192,8 +189,9 @@ Result<void> QuarantineTable::follow(const lake::FlowTable& main) {
     if (fresh.checkpoint.commit != commit || fresh.last_commit != main.last_commit) return overtaken(main.name);
     // The records of the undone commits will be read again, and those that were retried in them are due once more. This
     // commits even if no file changes, so that an undone commit's records cannot arrive afterwards.
+    const std::string savepoint = savepoint_at(main.metadata, main.metadata.current_snapshot_id);
     TRY_ASSIGN(const iceberg::Snapshot* then,
-               snapshot_for(main.checkpoint, /*may_leave_files_out=*/true, saved_with(metadata_, main.metadata)));
+               snapshot_for(main.checkpoint, /*may_leave_files_out=*/true, saved_in(metadata_, savepoint)));
     TRY(plan_return(lake(), metadata_, then, commit, plan));
     plan.summary[kUndoneKey] = plan.properties[kUndoneKey] = std::to_string(main.last_commit);
   } else if (const auto& list = main.checkpoint.quarantine.becomes) {
@@ -208,9 +206,16 @@ Result<void> QuarantineTable::follow(const lake::FlowTable& main) {
   return change_metadata(change);
 }
 
+std::string QuarantineTable::savepoint_at(const iceberg::TableMetadata& main,
+                                          std::optional<std::int64_t> snapshot_id) const {
+  for (const auto& [name, reference] : main.references) {
+    if (reference.is_tag && reference.snapshot_id == snapshot_id && saved_in(metadata_, name) != nullptr) return name;
+  }
+  return "";
+}
+
 Result<std::string> QuarantineTable::prepare_restore(const std::string& savepoint, const Checkpoint& checkpoint) {
-  if (const auto tag = metadata_.references.find(savepoint); tag != metadata_.references.end() && tag->second.is_tag)
-    return metadata_.snapshots.at(tag->second.snapshot_id).manifest_list;
+  if (const iceberg::Snapshot* saved = saved_in(metadata_, savepoint)) return saved->manifest_list;
   TRY_ASSIGN(const iceberg::Snapshot* then, snapshot_for(checkpoint, /*may_leave_files_out=*/false));
   if (then == nullptr) return "";
   std::string manifest_list = then->manifest_list;

@@ -36,6 +36,10 @@ class QuarantineTable final : public ManagedTable {
   // It must succeed before the main table's next commit, whose checkpoint no longer names these files.
   Result<void> follow(const lake::FlowTable& main);
 
+  // The name of a savepoint that has that snapshot of the main table, or empty. A savepoint has a tag on both tables.
+  [[nodiscard]] std::string savepoint_at(const iceberg::TableMetadata& main,
+                                         std::optional<std::int64_t> snapshot_id) const;
+
   // For a restore of the main table to `checkpoint`, which may be that of `savepoint`. Returns the restore's
   // QuarantineChange::becomes, and keeps those files from expiring until this table has followed.
   Result<std::string> prepare_restore(const std::string& savepoint, const Checkpoint& checkpoint);

@@ -48,10 +48,10 @@ Result<MainTable> staged_at(const lake::Lake& staging, lake::FlowTable state, Ch
 }
 
 // This tags the real quarantine, not the staged one: another engine may expire its snapshots while the rewind runs.
-Result<std::string> hold_quarantine(const lake::Lake& real, const TableName& main, const std::string& savepoint,
-                                    const Checkpoint& checkpoint) {
-  TRY_ASSIGN(QuarantineTable quarantine, QuarantineTable::load(real, main));
-  return quarantine.prepare_restore(savepoint, checkpoint);
+Result<std::string> hold_quarantine(const lake::Lake& real, const lake::FlowTable& main,
+                                    std::optional<std::int64_t> snapshot_id, const Checkpoint& checkpoint) {
+  TRY_ASSIGN(QuarantineTable quarantine, QuarantineTable::load(real, main.name));
+  return quarantine.prepare_restore(quarantine.savepoint_at(main.metadata, snapshot_id), checkpoint);
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ Result<void> take_back_rows(const FlowWork& work, const lake::Lake& real, const 
   // A retry has taken out earlier records, which are due once more.
   if (has_retries_since) {
     TRY_ASSIGN(quarantine,
-               hold_quarantine(real, began.name, "",
+               hold_quarantine(real, began, std::nullopt,
                                {.commit = mark.commit, .totals = mark.totals, .quarantine = {.becomes = ""}}));
   } else {
     TRY_ASSIGN(Batch records, without_commits({work, before, before.quarantine()}, taken));
@@ -101,12 +101,7 @@ Result<void> take_back_rows(const FlowWork& work, const lake::Lake& real, const 
 Result<void> take_back_to_snapshot(const lake::Lake& real, const lake::Lake& staging, const lake::FlowTable& began,
                                    const Mark& mark, std::int64_t snapshot_id) {
   TRY_ASSIGN(auto checkpoint, lake::checkpoint_at(began, snapshot_id));
-  // A savepoint has a tag on the quarantine too, whose other snapshots of that time may have expired.
-  std::string savepoint;
-  for (const auto& [name, reference] : began.metadata.references) {
-    if (reference.is_tag && reference.snapshot_id == snapshot_id) savepoint = name;
-  }
-  TRY_ASSIGN(std::string quarantine, hold_quarantine(real, began.name, savepoint, checkpoint.value()));
+  TRY_ASSIGN(std::string quarantine, hold_quarantine(real, began, snapshot_id, checkpoint.value()));
   TRY_ASSIGN(MainTable staged, staged_at(staging, began, std::move(checkpoint).value()));
   Batch batch = staged.empty_batch("rewind");
   batch.parent = snapshot_id;
