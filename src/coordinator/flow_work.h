@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <limits>
 #include <stop_token>
 #include <string>
 
@@ -11,8 +10,6 @@
 #include "model/messages/ranges.h"
 
 namespace freshet::coordinator {
-
-constexpr RowLimit kAfterAllRows{.commit = std::numeric_limits<std::int64_t>::max(), .time = Time::max()};
 
 // What table services, publishing and delivery need besides the table. It lasts for one sync or command.
 struct FlowWork {

@@ -7,7 +7,7 @@
 #include "connectors/flow/log.h"
 #include "connectors/flow/upstream.h"
 #include "connectors/source.h"
-#include "coordinator/flow_work.h"
+#include "model/messages/ranges.h"
 
 namespace freshet::coordinator {
 

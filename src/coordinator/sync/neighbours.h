@@ -5,8 +5,8 @@
 
 #include "base/result.h"
 #include "base/units.h"
-#include "coordinator/flow_work.h"
 #include "lake/flow_table.h"
+#include "model/messages/ranges.h"
 
 namespace freshet::coordinator {
 

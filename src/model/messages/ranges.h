@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <variant>
@@ -26,6 +27,8 @@ struct RowLimit {
   std::int64_t commit = 0;
   Time time;
 };
+
+constexpr RowLimit kAfterAllRows{.commit = std::numeric_limits<std::int64_t>::max(), .time = Time::max()};
 
 // Stretches of a flow's files. Of their rows it has those within `to`, but not within `from`.
 struct TableRange {
