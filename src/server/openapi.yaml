@@ -546,7 +546,7 @@ paths:
       x-role: lookup
       parameters:
         - {name: name, in: path, required: true, schema: {type: string}}
-        - {name: key, in: query, schema: {type: array, items: {type: string}, description: Once for each column of the key}}
+        - {name: key, in: query, required: true, schema: {type: array, items: {type: string}, description: Once for each column of the key}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/LookupRow"}}}}
         default: {$ref: "#/components/responses/Refused"}
@@ -710,8 +710,8 @@ paths:
       summary: Adds what is new in a source to a table
       x-role: admin
       parameters:
-        - {name: source, in: query, schema: {type: string}}
-        - {name: table, in: query, schema: {type: string}}
+        - {name: source, in: query, required: true, schema: {type: string}}
+        - {name: table, in: query, required: true, schema: {type: string}}
       responses:
         "200": {description: Done, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}
         "422": {description: The command failed, content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}}

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
@@ -32,6 +33,19 @@ TEST(Commands, EveryRouteIsDescribedWithItsRole) {
     for (const Route& route : command.routes) {
       EXPECT_EQ(paths[as_described(route.path)][fold_case(route.method)]["x-role"].words(), roles.at(command.role))
           << route.method << " " << route.path << " in src/server/openapi.yaml";
+    }
+  }
+}
+
+TEST(Commands, WhatACommandRequiresIsDescribedAsRequired) {
+  const JsonView paths = JsonView::parse(server::api_description().text())["paths"];
+  for (const Command& command : all_commands()) {
+    for (const Route& route : command.routes) {
+      for (const JsonView& given : paths[as_described(route.path)][fold_case(route.method)]["parameters"].items()) {
+        const auto declared = std::ranges::find(command.parameters, given["name"].words(), &Parameter::name);
+        if (declared == command.parameters.end() || !declared->is_required) continue;
+        EXPECT_TRUE(given["required"].is_true()) << declared->name << " of " << route.method << " " << route.path;
+      }
     }
   }
 }
