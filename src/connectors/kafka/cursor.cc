@@ -1,5 +1,6 @@
 #include "connectors/kafka/cursor.h"
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -10,6 +11,16 @@ namespace {
 
 constexpr int kPatienceMillis = 20'000;
 constexpr std::size_t kMostAtOnce = 256;
+constexpr std::size_t kPrefetchedAhead = 4;
+
+// The library's own thread has received the message, so its bytes are not in this core's cache.
+void prefetch(const rd_kafka_message_t& message) {
+  constexpr std::size_t kCacheLine = 64;
+  constexpr std::size_t kMostBytes = 2048;  // The processor follows a longer value by itself.
+  const auto* value = static_cast<const char*>(message.payload);
+  for (std::size_t at = 0; at < std::min(message.len, kMostBytes); at += kCacheLine) __builtin_prefetch(value + at);
+  __builtin_prefetch(value + message.len);  // Its headers.
+}
 
 }  // namespace
 
@@ -63,6 +74,7 @@ PartitionCursor::Message PartitionCursor::take_fetched() {
   }
   Message first = std::move(fetched_.front());
   fetched_.pop_front();
+  if (fetched_.size() > kPrefetchedAhead) prefetch(*fetched_[kPrefetchedAhead]);
   return first;
 }
 
