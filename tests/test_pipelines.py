@@ -75,14 +75,18 @@ def test_a_reader_stops_when_its_input_is_reset_until_it_is_reset_too(project):
     project.audit("b")
 
 
-def test_a_reader_that_was_reset_after_one_rollback_stops_at_the_next(project):
+@pytest.mark.parametrize("expires", [False, True])
+def test_a_reader_that_was_reset_after_one_rollback_stops_at_the_next(project, expires):
     define(project, {"a": source("a"), "b": reader("b", "a")})
     for number in range(3):
         land(project, "a", [{"id": number}])
     project.sync()
     for left in ([0, 1], [0]):
         table = project.table("shop.a")
-        table.manage_snapshots().rollback_to_snapshot(table.current_snapshot().parent_snapshot_id).commit()
+        undone = table.current_snapshot()
+        table.manage_snapshots().rollback_to_snapshot(undone.parent_snapshot_id).commit()
+        if expires:
+            table.maintenance.expire_snapshots().by_id(undone.snapshot_id).commit()
         assert "freshet reset b --yes" in project.run("sync", "b", status=1)
         project.run("reset", "b", "--yes")
         assert project.ids(name="shop.b") == left

@@ -231,7 +231,7 @@ def test_a_rollback_is_read_again_with_new_commit_numbers(project):
         {"id": 3, "_commit": 4},
     ]
     assert [row["payload"] for row in project.quarantined()] == [b"bad 1", b"bad 2", b"bad 3"]
-    assert project.checkpoint()["generation"] == 1
+    assert project.checkpoint()["generation"] == 2  # One for each commit that was undone.
     project.audit()
 
 

@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <algorithm>
+#include <cstdlib>
 #include <ranges>
 
 #include "base/damage.h"
@@ -89,31 +90,14 @@ Result<FlowTable> as_last_committed(const Lake& lake, const TableName& name, ice
   return table;
 }
 
-// How often the table has gone back since Freshet's last commit, as far as its log of snapshots still tells.
-std::int64_t count_rollbacks(const iceberg::TableMetadata& table) {
-  std::int64_t rollbacks = 0;
-  std::int64_t newest = 0;
-  for (const auto& [time, id] : table.history) {
-    const auto found = table.snapshots.find(id);
-    if (found == table.snapshots.end()) continue;
-    const iceberg::Snapshot& snapshot = found->second;
-    if (snapshot.sequence_number <= newest) {
-      ++rollbacks;
-    } else if (snapshot.summary.contains(kCheckpointKey)) {
-      rollbacks = 0;
-    }
-    newest = std::max(newest, snapshot.sequence_number);
-  }
-  return rollbacks;
-}
-
 // Gives the table the checkpoint of its current snapshot, or of the nearest ancestor. Returns false if none has one.
 Result<bool> take_current_checkpoint(FlowTable& table) {
   TRY_ASSIGN(auto checkpoint, checkpoint_at(table, table.metadata.current_snapshot_id));
   if (!checkpoint) return false;
   table.checkpoint = *std::move(checkpoint);
-  // Each rollback has a generation of its own, as a reader may have been reset between two of them.
-  if (table.was_rolled_back()) table.generation += std::max<std::int64_t>(count_rollbacks(table.metadata), 1);
+  // Each commit that the table can be rolled back to gives another generation, as a reader may have been reset between
+  // two rollbacks. The log of snapshots cannot count them, because expiry shortens it.
+  table.generation += std::abs(table.last_commit - table.checkpoint.commit);
   return true;
 }
 

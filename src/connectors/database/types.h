@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/invariant.h"
 #include "base/units.h"
 #include "connectors/reader.h"
 
@@ -88,6 +89,7 @@ struct RowsOutcome {
 
 // Numbers a family's records so that they still rise after a reset, and so that a copy comes just before a record.
 inline std::int64_t order_number(std::int64_t generation, std::int64_t sequence, bool is_copy) {
+  INVARIANT(generation < (1 << 15));
   return (generation << 48) + (2 * sequence) + (is_copy ? 0 : 1);
 }
 
