@@ -149,8 +149,9 @@ class Simulation {
       reset_stopped_flows(leader_);
       left = checker_.backlog();
       for (const Flow& flow : project_.flows) {
-        if (const std::string complaint = revive(leader_).complaint(flow); !complaint.empty())
-          left += text("; {}: {}", flow.name, complaint);
+        const std::string complaint = revive(leader_).complaint(flow);
+        const bool waits_rightly = flow.view && !has_readable_record(world_) && complaint.contains("has had no row");
+        if (!complaint.empty() && !waits_rightly) left += text("; {}: {}", flow.name, complaint);
       }
       if (left.empty()) return;
     }

@@ -148,6 +148,11 @@ void produce(World& world) {
   }
 }
 
+bool has_readable_record(const World& world) {
+  return std::ranges::any_of(world.partitions | std::views::join,
+                             [](const Record& record) { return record.kind != Record::Kind::unreadable; });
+}
+
 std::unique_ptr<connectors::SourceConnector> make_topic_connector(World& world) {
   return std::make_unique<TopicConnector>(world);
 }
