@@ -20,6 +20,7 @@ CACHE = Path(os.environ.get("FRESHET_CACHE") or Path.home() / ".cache" / "freshe
 INSTALLER_ENVIRONMENT = dict(os.environ)
 
 START_SECONDS = 180
+FIRST_PORT = 20_000  # Above the ports that Ray gives to its workers.
 
 Command = Sequence[str | Path]
 
@@ -64,9 +65,30 @@ def fresh_name(kind: str) -> str:
     return f"{kind}-{uuid.uuid4().hex[:8]}"
 
 
+def automatic_ports() -> range:
+    """The ports that the kernel gives to outgoing connections, and to servers that ask for port 0."""
+    first, last = map(int, Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split())
+    return range(first, last + 1)
+
+
+def claim_port(port: int) -> bool:
+    """A claim is the UDP port of the same number, which only one process can hold, and which leaves TCP free."""
+    claim = socket.socket(type=socket.SOCK_DGRAM)
+    try:
+        claim.bind(("127.0.0.1", port))
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        claim.close()
+        return False
+    claim.detach()  # It stays open until this process ends.
+    return True
+
+
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    """Ports that stay free until they are used: neither the kernel nor another test gives them to anything else."""
+    automatic = automatic_ports()
+    claimed = (port for port in range(FIRST_PORT, 2**16) if port not in automatic and claim_port(port))
+    return [next(claimed) for _ in range(count)]
 
 
 def try_port(port: int) -> None:
