@@ -153,6 +153,19 @@ def test_offsets_come_from_one_group_and_are_mirrored_to_another(project, topic)
     assert [each.offset for each in mirrored] == [5, 1, 0]
 
 
+def test_offsets_are_mirrored_once_the_group_is_free_without_a_new_record(project, topic):
+    topic.configure({"group": topic.name}, every="1s")
+    topic.send(range(5))
+    member = topic.group(topic.name)
+    member.subscribe([topic.name])
+    wait_until(lambda: member.poll(0.1) or member.assignment())
+    with project.serving() as server:
+        wait_until(lambda: "offsets were not mirrored" in server.log.read_text())
+        member.close()
+        watcher = topic.group(topic.name)
+        wait_until(lambda: watcher.committed([TopicPartition(topic.name, 0)], 30)[0].offset == 5)
+
+
 def test_tls_and_sasl_and_no_password_in_errors(project, topic):
     properties = {
         "security.protocol": "SASL_SSL",

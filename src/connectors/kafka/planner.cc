@@ -1,6 +1,7 @@
 #include "connectors/kafka/planner.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <ranges>
 #include <set>
@@ -128,17 +129,37 @@ class TopicSource final : public Source {
   }
 
   void acknowledge() override {
-    if (options_.group.empty() || mirrored_ == next_) return;
-    mirrored_ = next_;
-    const auto set = open_client().and_then(
-        [&](const KafkaClient& client) { return client.set_group_offsets(options_.group, next_); });
-    if (!set) {
-      notices_.push_back({Fault::transient, text("offsets were not mirrored to the group '{}': {}", options_.group,
-                                                 set.error().message)});
-    }
+    if (options_.group.empty() || next_.empty()) return;
+    if (mirrored_ != next_ || (mirror_failure_ && SteadyClock::now() >= mirror_failure_->retry_at)) mirror_offsets();
+    if (!mirror_failure_) return;
+    notices_.push_back({Fault::transient, text("offsets were not mirrored to the group '{}': {}", options_.group,
+                                               mirror_failure_->message)});
   }
 
  private:
+  using SteadyClock = std::chrono::steady_clock;
+
+  struct MirrorFailure {
+    std::string message;
+    std::chrono::seconds wait;
+    SteadyClock::time_point retry_at;
+  };
+
+  // The wait after a failure doubles, so that an idle flow does not ask a broker that refuses at every sync.
+  void mirror_offsets() {
+    constexpr std::chrono::seconds kFirstWait{1};
+    constexpr std::chrono::seconds kLongestWait{300};
+    mirrored_ = next_;
+    const auto set = open_client().and_then(
+        [&](const KafkaClient& client) { return client.set_group_offsets(options_.group, next_); });
+    if (set) {
+      mirror_failure_.reset();
+      return;
+    }
+    const auto wait = mirror_failure_ ? std::min(2 * mirror_failure_->wait, kLongestWait) : kFirstWait;
+    mirror_failure_ = {set.error().message, wait, SteadyClock::now() + wait};
+  }
+
   [[nodiscard]] Result<KafkaClient> open_client() const { return consumer_->client_for(options_.topic); }
 
   [[nodiscard]] std::vector<KafkaRange> ranges_for(double share) const {
@@ -304,7 +325,8 @@ class TopicSource final : public Source {
   Offsets ends_;             // Where the backlog ends.
   std::vector<int> epochs_;  // Of the leaders, when `ends_` were asked for.
   std::tuple<Offsets, std::vector<int>, std::vector<int>> last_sound_check_;
-  Offsets mirrored_;                 // What was last sent to the consumer group.
+  Offsets mirrored_;  // What was last sent to the consumer group.
+  std::optional<MirrorFailure> mirror_failure_;
   bool must_store_ = false;          // The position needs a commit, even if no record is read.
   std::set<std::size_t> restarted_;  // The partitions that do not go on from the checkpoint, after a loss of data.
   std::vector<Error> notices_;
