@@ -61,6 +61,18 @@ def test_a_file_that_has_grown_is_read_again_from_its_middle(project):
     project.audit()
 
 
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_the_lines_of_a_csv_file_keep_their_numbers(project, end):
+    project.configure(transform=[{"derive": {"line": "_line"}}])
+    project.put("log.csv", f"id,name{end}1,a{end}2,b{end}")
+    project.sync()
+    when = moment()
+    project.append("log.csv", f"3,c{end}4,d{end}")
+    project.sync()
+    rewind(project, when)
+    assert table_values(project, "events", "id line") == [(1, 2), (2, 3), (3, 4), (4, 5)]
+
+
 def test_it_says_how_far_it_can_go(project):
     project.configure(**version(1))
     before_all = moment()

@@ -117,11 +117,15 @@ bool escapes_anywhere(const CsvOptions& stated) {
   return stated.escape.value_or('\0') != '\0' && stated.escape != stated.quote.value_or('"');
 }
 
+char line_end_in(std::string_view head) {
+  const std::size_t first_return = head.find('\r');
+  if (first_return == std::string_view::npos) return '\n';
+  return head.find('\n') > head.find_first_not_of('\r', first_return) ? '\r' : '\n';
+}
+
 Dialect sniff(std::string_view head, const CsvOptions& stated) {
   Dialect dialect;
-  const std::size_t first_break = head.find('\r');
-  if (first_break != std::string_view::npos && head.find('\n') > head.find_first_not_of('\r', first_break))
-    dialect.line_end = '\r';
+  dialect.line_end = line_end_in(head);
   const std::size_t last_break = head.rfind(dialect.line_end, kSniffed);
   const std::string sample =
       std::string(head.substr(0, last_break == std::string_view::npos ? kSniffed : last_break)) + dialect.line_end;

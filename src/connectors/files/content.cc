@@ -7,6 +7,7 @@
 #include "codec/bytes/checksum.h"
 #include "codec/bytes/zip.h"
 #include "codec/csv/header.h"
+#include "codec/csv/sniffer.h"
 #include "codec/json/framer.h"
 
 namespace freshet::connectors {
@@ -73,6 +74,10 @@ Result<std::uint32_t> ObjectStream::finish_checksum() {
 
 Result<std::uint32_t> checksum(storage::ObjectReader& file, Bytes begin, Bytes end) {
   return ObjectStream(file, begin, end).finish_checksum();
+}
+
+char FileContent::line_end() const {
+  return kind == Kinds::csv || kind == Kinds::tsv ? codec::csv::line_end_in(head) : '\n';
 }
 
 Kinds kind_by_name(const Format& format, std::string_view name) {

@@ -37,6 +37,8 @@ struct FileContent {
 
   // Whether its records' bytes are the file's own.
   [[nodiscard]] bool is_plain() const { return compression == codec::Compression::none && encoding.empty(); }
+  // The character that lines are counted by.
+  [[nodiscard]] char line_end() const;
 };
 
 // The stated format, or else what the name's ending says, or else JSON.

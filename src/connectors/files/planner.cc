@@ -262,10 +262,12 @@ class FilesSource final : public Source {
   // What would be known of a text file if only its bytes before `end` had been read.
   Result<SeenFile> taken_up_to(const storage::ObjectInfo& object, Bytes end) {
     TRY_ASSIGN(const auto file, store_.open(object.path));
+    const auto content = identify(*file, object.size, object.path, definition_.format);
+    if (!content && content.error().fault != Fault::invalid) return std::unexpected(content.error());
     SeenFile taken{.size = object.size, .stamp = object.stamp, .offset = end};
     for (Bytes at = 0; at < end; at += kMiB) {
       TRY_ASSIGN(const std::string bytes, file->read_text(at, std::min(kMiB, end - at)));
-      taken.lines += codec::count_lines(bytes);
+      taken.lines += codec::count_lines(bytes, content ? content->line_end() : '\n');
       taken.crc = codec::join_checksums(taken.crc, codec::checksum(bytes), std::ssize(bytes));
     }
     TRY_ASSIGN(taken.tail_crc, end > kComparedWhole ? checksum(*file, end - kTailSize, end) : 0U);

@@ -29,7 +29,7 @@ class TextScan final : public FileScan {
         layout_ && (file_.content.is_plain() || range_.begin == 0) ? layout_->rows_begin - range_.begin : 0;
     const std::string_view passed =
         unread().substr(0, header > 0 ? header : unread().size() - codec::without_byte_order_mark(unread()).size());
-    outcome_.lines += codec::count_lines(passed, layout_ ? layout_->dialect.line_end : '\n');
+    outcome_.lines += codec::count_lines(passed, line_end());
     consume(passed.size());
     return {};
   }
@@ -120,6 +120,8 @@ class TextScan final : public FileScan {
     return {};
   }
 
+  [[nodiscard]] char line_end() const { return layout_ ? layout_->dialect.line_end : '\n'; }
+
   void consume(std::size_t size) {
     cursor_ += size;
     outcome_.end += static_cast<Bytes>(size);
@@ -161,7 +163,7 @@ class TextScan final : public FileScan {
       const std::size_t end = find_end(unread());
       const std::string_view piece = unread().substr(0, end);
       after.end += std::ssize(piece);
-      after.lines += codec::count_lines(piece);
+      after.lines += codec::count_lines(piece, line_end());
       cursor_ += piece.size();
       if (end != std::string_view::npos) break;
       if (at_end_) {
@@ -195,7 +197,7 @@ class TextScan final : public FileScan {
       std::int64_t lines = range_.anchor_lines;
       for (Bytes at = range_.anchor; at < range_.begin; at += kMiB) {
         TRY_ASSIGN(const std::string bytes, file_.object->read_text(at, std::min(kMiB, range_.begin - at)));
-        lines += codec::count_lines(bytes);
+        lines += codec::count_lines(bytes, line_end());
       }
       lines_before_ = lines;
     }
