@@ -198,9 +198,11 @@ Result<codec::BatchPtr> Aggregate::run(MakeSql make_sql, const arrow::RecordBatc
 
 std::unexpected<Error> Aggregate::explain(Error error) const {
   error.message = short_message(error.message);
-  if (error.message.starts_with("Referenced column \"") || error.message.contains("exists in the SELECT clause"))
+  if (error.message.starts_with("Referenced column \"") || error.message.contains("exists in the SELECT clause")) {
+    error.code = kUngroupedCode;
     error.message =
         text("'{}' must be in GROUP BY, or inside an aggregate function", freshet::split(error.message, '"').at(1));
+  }
   error.place = aggregation_.query.place.whole_line();
   return std::unexpected(std::move(error));
 }

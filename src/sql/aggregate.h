@@ -2,11 +2,15 @@
 
 #include <map>
 #include <memory>
+#include <string_view>
 
 #include "sql/aggregate_split.h"
 #include "sql/engine.h"
 
 namespace freshet::sql {
+
+// The code of an error for a column that is neither in GROUP BY nor inside an aggregate function.
+constexpr std::string_view kUngroupedCode = "freshet.ungrouped";
 
 // The SQL of an aggregate's stages. A state's columns are its groups, and then what each call keeps; a column that has
 // no type yet is left out. For one thread.

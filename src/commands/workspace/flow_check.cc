@@ -9,6 +9,7 @@
 #include "codec/records/typed_rows.h"
 #include "connectors/flow/upstream.h"
 #include "model/definition/graph.h"
+#include "sql/aggregate.h"
 #include "sql/view.h"
 #include "table/evolution.h"
 #include "table/hudi/schema.h"
@@ -49,7 +50,7 @@ Result<std::vector<Error>> bind_steps(const Flow& flow, const IngestJob& job, co
     TRY_ASSIGN(const auto aggregate, sql::Aggregate::open(*flow.aggregation));
     auto result = worker::try_aggregate(*aggregate, *output);
     // What is done with a value that has no type yet cannot be judged.
-    if (!result && (pipeline.warnings().empty() || result.error().message.contains("GROUP BY"))) TRY(result);
+    if (!result && (pipeline.warnings().empty() || result.error().code == sql::kUngroupedCode)) TRY(result);
     output = result.value_or(output);
   }
   const bool declared = flow.joins.empty() && !flow.keeps_history() && !flow.decoding.admits_new_columns();
