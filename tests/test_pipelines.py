@@ -94,6 +94,35 @@ def test_a_reader_that_was_reset_after_one_rollback_stops_at_the_next(project, e
     assert project.ids(name="shop.b") == [0, 1, 2]
 
 
+def reset_reader_during_a_rollback(project, **options):
+    """`a` is rolled back by one commit, `b` is reset, and then `a` is rolled forward again."""
+    define(project, {"a": source("a"), "b": reader("b", "a", **options)})
+    for number in range(3):
+        land(project, "a", [{"id": number}])
+    project.sync()
+    newest = project.table("shop.a").current_snapshot()
+    project.table("shop.a").manage_snapshots().rollback_to_snapshot(newest.parent_snapshot_id).commit()
+    project.run("reset", "b", "--yes")
+    assert project.ids(name="shop.b") == [0, 1]
+    project.table("shop.a").manage_snapshots().set_current_snapshot(newest.snapshot_id).commit()
+
+
+def test_a_reader_does_not_take_a_reset_for_the_rollback_that_was_undone(project):
+    reset_reader_during_a_rollback(project)
+    project.run("reset", "a", "--yes")
+    assert "freshet reset b --yes" in project.run("sync", "b", status=1)
+    project.run("reset", "b", "--yes")
+    assert project.ids(name="shop.b") == [0, 1, 2]
+
+
+def test_a_view_does_not_take_a_restore_for_the_rollback_that_was_undone(project):
+    reset_reader_during_a_rollback(project, view="select id from a")
+    first = project.table("shop.a").snapshots()[0]
+    project.run("table", "restore", "shop.a", str(first.snapshot_id))
+    project.run("sync", "b")
+    assert project.ids(name="shop.b") == [0]
+
+
 def test_retention_waits_for_the_slowest_reader(project):
     kept = source("a") | {"to": {"table": "shop.a", "retention": "1ms"}}
     define(project, {"a": kept, "b": reader("b", "a")})

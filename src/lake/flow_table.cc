@@ -84,6 +84,7 @@ Result<FlowTable> as_last_committed(const Lake& lake, const TableName& name, ice
   TRY_ASSIGN(table.checkpoint, read_checkpoint(name, metadata, metadata.properties));
   table.last_commit = table.checkpoint.commit;
   table.generation = table.checkpoint.generation;
+  table.last_rollback = table.checkpoint.last_rollback;
   table.last_stream_time = table.checkpoint.stream_time;
   table.last_totals = table.checkpoint.totals;
   TRY(set_metadata(lake, table, std::move(metadata)));
@@ -98,6 +99,7 @@ Result<bool> take_current_checkpoint(FlowTable& table) {
   // Each commit that the table can be rolled back to gives another generation, as a reader may have been reset between
   // two rollbacks. The log of snapshots cannot count them, because expiry shortens it.
   table.generation += std::abs(table.last_commit - table.checkpoint.commit);
+  if (table.was_rolled_back()) table.last_rollback = {table.last_commit, table.checkpoint.commit};
   return true;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "lake/flow_columns.h"
@@ -33,6 +34,7 @@ struct FlowTable {
   // The newest checkpoint ever committed. Its numbers are above `checkpoint`'s after a rollback.
   std::int64_t last_commit = 0;
   std::int64_t generation = 0;
+  std::optional<Rollback> last_rollback;
   Time last_stream_time;
   Counts last_totals;
 

@@ -7,7 +7,7 @@ namespace freshet::connectors {
 
 // These member names are stored in checkpoints.
 JSON_FORM(InputPosition, id, table, generation, commit, rows, changes_after, has_read_data_files, changes_read,
-          outside_change)
+          outside_change, rollback)
 JSON_FORM(TableCopy, version, start, start_micros, columns, key, follows_another, storage, part, cursor, done_in_part,
           end, snapshot, is_exact)
 JSON_FORM(FlowPosition, through, inputs, view, copy)

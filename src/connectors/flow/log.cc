@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "connectors/flow/types.h"
-#include "connectors/position.h"
 #include "model/schema/family_log.h"
 #include "table/iceberg/snapshot.h"
 #include "table/live_files.h"
@@ -49,7 +48,7 @@ Result<LogContents> read_log(const lake::Lake& lake, const lake::FlowTable& log)
 }
 
 bool has_read(const Position& position, std::int64_t generation, const RowLimit& limit) {
-  const auto read = read_position<FlowPosition>(position).value_or(std::nullopt);
+  const auto read = readable(position);
   if (!read || read->inputs.size() != 1) return false;
   const InputPosition& own = read->inputs.front();
   return own.generation == generation && limit.commit <= own.commit && limit.time <= read->through;

@@ -171,7 +171,8 @@ class InputSource final : public Source {
 
   Result<InputPosition> resume(const FlowInput& input, const lake::FlowTable& table,
                                const std::optional<FlowPosition>& stored) {
-    InputPosition position{table.flow_id(), input.table, table.generation};
+    InputPosition position{
+        .id = table.flow_id(), .table = input.table, .generation = table.generation, .rollback = table.last_rollback};
     if (input.has_key) {
       TRY(check_filled_with_key(input, table));
       position.changes_after = position.changes_read = table.checkpoint.changes_complete_after();
@@ -190,6 +191,7 @@ class InputSource final : public Source {
       return failure;
     }
     InputPosition resumed = *own;
+    resumed.rollback = position.rollback;
     must_store_ |= std::exchange(resumed.generation, position.generation) != position.generation;
     if (own->changes_read >= position.changes_read) return resumed;
     return must_read_anew(

@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "connectors/position.h"
 
 namespace freshet::connectors {
 namespace {
 
 std::vector<InputPosition> inputs_in(const Position& position) {
-  return read_position<FlowPosition>(position).value_or(std::nullopt).value_or(FlowPosition{}).inputs;
+  return readable(position).value_or(FlowPosition{}).inputs;
 }
 
 bool takes_back(const Rewound& rewound, const InputPosition& read) {
@@ -19,9 +18,11 @@ bool takes_back(const Rewound& rewound, const InputPosition& read) {
 }  // namespace
 
 Standing standing_of(const InputPosition& read, const lake::FlowTable& input) {
-  if (read.rows == 0 || (read.id == input.flow_id() && read.generation == input.generation)) return Standing::stands;
+  if (read.rows == 0) return Standing::stands;
+  if (read.id != input.flow_id() || read.has_other_rollback_than(input.last_rollback)) return Standing::lost;
+  if (read.generation == input.generation) return Standing::stands;
   const auto since = input.checkpoint.rewinds_since(read.generation);
-  if (read.id != input.flow_id() || input.was_rolled_back() || !since) return Standing::lost;
+  if (input.was_rolled_back() || !since) return Standing::lost;
   const bool is_taken = std::ranges::any_of(*since, [&](const Rewound& each) { return takes_back(each, read); });
   return is_taken ? Standing::taken_back : Standing::stands;
 }

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "base/units.h"
+#include "connectors/position.h"
 #include "model/schema/table_name.h"
+#include "model/stored/repairs.h"
 
 namespace freshet::connectors {
 
@@ -28,6 +30,14 @@ struct InputPosition {
 
   // For the input of a view: the sequence number of the last snapshot in which another engine changed rows.
   std::optional<std::int64_t> outside_change;
+
+  // The input's last rollback. Until a commit builds on a rollback, another engine can roll the table forward again.
+  // The rollback's generation is then used a second time, for other rows, and only this tells the two apart.
+  std::optional<Rollback> rollback;
+
+  [[nodiscard]] bool has_other_rollback_than(const std::optional<Rollback>& last) const {
+    return rollback && rollback != last;
+  }
 };
 
 // How far the member of a database's family is with copying its table.
@@ -60,6 +70,11 @@ struct FlowPosition {
   std::string view;  // A digest of the view's query.
   std::optional<TableCopy> copy;
 };
+
+// A position that cannot be read counts as none: the reader's next sync reports it.
+inline std::optional<FlowPosition> readable(const Position& position) {
+  return read_position<FlowPosition>(position).value_or(std::nullopt);
+}
 
 // What reading a TableRange found.
 struct TableOutcome {

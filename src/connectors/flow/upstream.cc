@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "connectors/flow/types.h"
-#include "connectors/position.h"
 #include "model/definition/flow.h"
 #include "table/evolution.h"
 
@@ -14,11 +13,6 @@ namespace {
 bool has_unread_changes(const Checkpoint& input, const InputPosition& own) {
   if (!own.has_read_data_files || input.changes_complete_after() > own.changes_read) return true;
   return input.changes && !input.changes->sets.empty() && input.changes->sets.back().last_commit > own.changes_read;
-}
-
-// One that cannot be read counts as none: the reader's next sync reports it.
-std::optional<FlowPosition> readable(const Position& position) {
-  return read_position<FlowPosition>(position).value_or(std::nullopt);
 }
 
 // Null if the reader has not begun that input.

@@ -128,11 +128,13 @@ class ViewSource final : public Source {
                         .table = table.name,
                         .generation = table.generation,
                         .commit = checkpoint.last_change(),
-                        .outside_change = last_outside_change(table, states[input].snapshot)});
+                        .outside_change = last_outside_change(table, states[input].snapshot),
+                        .rollback = table.last_rollback});
       newest_change_ = std::max(newest_change_, checkpoint.stream_time);
       const auto before = std::ranges::find(position_.inputs, table.name, &InputPosition::table);
       if (before == position_.inputs.end() || before->id != now.id || before->generation != now.generation ||
-          before->commit < now.commit || before->outside_change < now.outside_change)
+          before->has_other_rollback_than(now.rollback) || before->commit < now.commit ||
+          before->outside_change < now.outside_change)
         oldest_change_ = std::min(oldest_change_.value_or(Time::max()), checkpoint.stream_time);
     }
     planned_.through = std::max(position_.through, limit_ == Time::max() ? newest_change_ : limit_);
@@ -144,7 +146,7 @@ class ViewSource final : public Source {
     TableRange range{.table = table.name,
                      .columns = table.columns.schema,
                      .united = visible_columns(table),
-                     .to = {INT64_MAX, Time::max()},
+                     .to = kAfterAllRows,
                      .flow = inputs_[input].flow};
     for (const LiveFile& file : live.files) {
       range.pieces.push_back({table::without_statistics(file), 0, file.data.records});

@@ -30,6 +30,7 @@ Result<iceberg::SnapshotPlan> plan_snapshot(const lake::Lake& lake, const lake::
       .commit = base.last_commit + 1,
       .commit_id = random_uuid(),
       .generation = base.generation,
+      .last_rollback = base.last_rollback,
       .stream_time = batch.stream_time,
       .last_commit_with_rows = batch.counts.rows > 0 ? base.last_commit + 1 : base.checkpoint.last_commit_with_rows,
       .last_commit_with_removals =

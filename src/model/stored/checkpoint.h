@@ -48,6 +48,8 @@ struct Checkpoint {
   std::int64_t commit = 0;  // Never reused, even after a rollback.
   std::string commit_id;
   std::int64_t generation = 0;  // Rises when the table is rolled back, restored or reset.
+  // The last rollback that a commit has built on, so that it can no longer be undone.
+  std::optional<Rollback> last_rollback;
   Time stream_time;
   std::int64_t last_commit_with_rows = 0;  // The greatest `_commit` in the table, unless later commits removed rows.
   std::int64_t last_commit_with_removals = 0;

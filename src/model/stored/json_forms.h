@@ -83,5 +83,6 @@ JSON_FORM(StateSegment, states, panes, rows, entries, size, oldest_pane, newest_
 JSON_FORM(AggregateState, definition, segments, frontier, horizon, first_slice, counts_distinct)
 JSON_FORM(ChangeSet, name, rows, size, first_commit, last_commit, oldest, newest)
 JSON_FORM(LedgerRun, name, size)
+JSON_FORM(Rollback, from, to)
 
 }  // namespace freshet

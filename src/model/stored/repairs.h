@@ -1,4 +1,4 @@
-// What a checkpoint remembers of rewinds, backfills and erasures.
+// What a checkpoint remembers of rollbacks, rewinds, backfills and erasures.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,14 @@
 #include "model/stored/position.h"
 
 namespace freshet {
+
+// Another engine has made an earlier commit the table's current one.
+struct Rollback {
+  std::int64_t from = 0;  // The newest commit that the table had.
+  std::int64_t to = 0;
+
+  bool operator==(const Rollback&) const = default;
+};
 
 // A rewind or a restore, as the flows that read the table need to know it. The oldest may stand for several in a row.
 struct Rewound {

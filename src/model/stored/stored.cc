@@ -50,7 +50,7 @@ JSON_FORM(BackfillState, position, commits)
 JSON_FORM(Mark, commit, generation, time, position, spans, totals, read, foreign_rows, is_swap, is_first, is_retry)
 JSON_FORM(Checkpoint, commit, commit_id, generation, stream_time, last_commit_with_rows, position, schemas, totals,
           quarantine, last_commit_with_removals, merge, aggregate, undelivered, foreign_rows, has_side_folder, changes,
-          ledger, rewinds, backfill, source_since, erased, erased_rows)
+          ledger, rewinds, backfill, source_since, erased, erased_rows, last_rollback)
 
 namespace {
 
